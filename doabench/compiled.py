@@ -1,0 +1,33 @@
+"""The one way in which doabench compiles a loop."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from platformdirs import user_cache_dir
+
+from doabench.fingerprint import code_fingerprint
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered, which lets them vectorise; NaN and infinity keep their meaning.
+_OPTIONS = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy", "nogil": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use, and cache it outside the installation.
+
+    numba's own cache misses edits to a kernel that is called from another file, so the folder is named
+    by a hash of the module and all that it imports.
+    """
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("doabench"))
+    callers_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(root / code_fingerprint(function.__module__))
+    try:
+        return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    except RuntimeError:  # no folder is writable
+        return cast(Function, numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = callers_folder

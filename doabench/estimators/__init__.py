@@ -1,0 +1,1 @@
+"""The estimator interface, the registry, and one method to a file."""

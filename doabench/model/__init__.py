@@ -1,0 +1,1 @@
+"""Arrays, directions, sources, simulation and bounds: physics, no files."""
