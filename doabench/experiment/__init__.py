@@ -1,0 +1,1 @@
+"""From a config to a summary: the plan, the runner, the store and the scoring."""
