@@ -82,9 +82,9 @@ def standard_errors(std_deg: Floats) -> dict[str, Floats]:
     return {name: std_deg[..., column] for column, name in enumerate(names)}
 
 
-def gathered(parts: list[tuple[Ints, Estimates]], trials: int, dims: int) -> Estimates:
+def gathered(parts: list[tuple[Ints, Estimates]], trials: int, dims: int, least: int = 0) -> Estimates:
     """Join the estimates for groups of trials, given with their indices, into one batch padded with NaN."""
-    widest = max((part.directions_deg.shape[1] for _, part in parts), default=0)
+    widest = max([least, *(part.directions_deg.shape[1] for _, part in parts)])
     whole = Estimates(np.full((trials, widest, dims), np.nan))
     for rows, part in parts:
         sources = part.directions_deg.shape[1]

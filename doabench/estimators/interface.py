@@ -60,6 +60,10 @@ class Data:
         return self.from_snapshots(self._snapshots[trials], self.seeds[trials])
 
     @property
+    def has_snapshots(self) -> bool:
+        return self._snapshots is not None
+
+    @property
     def snapshots(self) -> Complexes:
         if self._snapshots is None:
             raise UnsuitableError("This method needs the snapshots themselves, not only their covariance.")

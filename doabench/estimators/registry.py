@@ -14,7 +14,8 @@ from doabench.model.field import FieldOfView
 MAX_SOURCES = 500
 
 METHODS = {
-    "bartlett": "bartlett:Bartlett",
+    "ml": "ml:MaximumLikelihood",
+    "ml-nc": "ml_nc:NoncircularMaximumLikelihood",
 }
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from doabench.model.array import Array, Lattice
-from doabench.model.types import Complexes, Ints
+from doabench.model.array import POSITION_TOLERANCE, Array, Lattice
+from doabench.model.types import Complexes, Floats, Ints
 
 
 def difference_weights(lattice: Lattice) -> Ints:
@@ -27,11 +27,18 @@ def virtual_sensors(array: Array) -> int:
     return unbroken(difference_weights(array.lattice)) if array.lattice else 0
 
 
-def distinct_differences(array: Array) -> int:
-    """The number of different non-zero baselines, counting p - q and q - p as one."""
-    first, second = np.triu_indices(array.sensors, 1)
-    baselines = np.rint((array.positions[first] - array.positions[second]) * 1e3) @ [1, np.pi, np.e]
-    return len(np.unique(np.abs(baselines)))
+def most_sources(array: Array, noncircular: bool) -> int:
+    """How many uncorrelated sources have no more unknowns than the co-arrays have real measurements."""
+    first, second = np.triu_indices(array.sensors)
+    codes = array.positions @ np.array([1, np.pi, np.e])  # equal vectors, and hardly any others, get equal codes
+    measurements = 2 * (_distinct(np.abs(codes[first] - codes[second])) - 1)
+    if noncircular:
+        measurements += 2 * _distinct(codes[first] + codes[second])
+    return measurements // (1 + array.dims + noncircular)
+
+
+def _distinct(values: Floats) -> int:
+    return 1 + int((np.diff(np.sort(values)) > 4 * POSITION_TOLERANCE).sum())
 
 
 class VirtualLine:

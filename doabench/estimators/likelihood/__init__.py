@@ -1,0 +1,1 @@
+"""The Gaussian likelihood of the snapshots: local fits, and the search for the best one."""

@@ -1,0 +1,68 @@
+"""The likelihood as estimators use it: a global search, or a local refit of directions found otherwise."""
+
+from functools import cached_property
+
+import numpy as np
+
+from doabench.estimators.estimates import Estimates, gathered
+from doabench.estimators.grid import Grid, region, shared_grid
+from doabench.estimators.interface import Data, Problem
+from doabench.estimators.likelihood.samples import fitted_estimates, real_samples
+from doabench.estimators.likelihood.scoring import Fit, Model, climb
+from doabench.estimators.likelihood.search import FINE, Search, scan_table
+from doabench.model.directions import unit_vectors
+from doabench.model.fisher import FIXED_PHASE, FREE_PHASES, PHASE, POWER
+from doabench.model.types import Floats
+
+_POINTS_PER_BEAMWIDTH = {1: 4.0, 2: 3.0}
+
+
+class Likelihood:
+    """The Gaussian likelihood of a problem's sources, circular or not."""
+
+    def __init__(self, problem: Problem, noncircular: bool) -> None:
+        self.problem = problem
+        self.rank = 1 if noncircular else 2
+        view = region(problem.array, problem.field_of_view)
+        self._model = Model(problem.array.positions.copy(), view, self.rank, int(FREE_PHASES), False, 1.0)
+
+    @cached_property
+    def grid(self) -> Grid:
+        array = self.problem.array
+        return shared_grid(array, self.problem.field_of_view, None, _POINTS_PER_BEAMWIDTH[array.dims])
+
+    @cached_property
+    def _table(self) -> Floats:
+        return scan_table(self.grid, self.rank)
+
+    def search(self, sample: Floats, snapshots: int) -> Search:
+        model = self._model._replace(snapshots=float(snapshots))
+        return Search(model, sample, self.grid, self._table, self.problem.sources)
+
+    def estimates(self, fits: list[Fit], scales: Floats, snapshots: int) -> Estimates:
+        return fitted_estimates(fits, scales, snapshots, self.problem.array.dims, self.rank)
+
+    def refit(
+        self,
+        data: Data,
+        starts_deg: Floats,
+        *,
+        correlated: bool = False,
+        phases: int = FIXED_PHASE,
+        phase: Floats | float = 0.0,
+    ) -> Estimates:
+        """The nearest maximum to each trial's (sources, dims) start. Sources that are NaN stay missing."""
+        model = self._model._replace(snapshots=float(data.length), correlated=correlated, phases=int(phases))
+        samples, scales = real_samples(data, self.rank)
+        starts = np.empty((*starts_deg.shape[:2], 5))
+        starts[..., :3] = unit_vectors(starts_deg)
+        starts[..., PHASE] = np.reshape(phase, (-1, 1))
+        starts[..., POWER] = 1 / (self.rank * starts.shape[1])
+        found = np.isfinite(starts[..., 0])
+        counts = found.sum(axis=1)
+        parts = []
+        for count in set(counts.tolist()) - {0}:
+            rows = np.flatnonzero(counts == count)
+            fits = [climb(model, samples[row], starts[row, found[row]], 0.5, FINE) for row in rows]
+            parts.append((rows, self.estimates(fits, scales[rows], data.length)))
+        return gathered(parts, len(data), starts_deg.shape[2], least=starts.shape[1])

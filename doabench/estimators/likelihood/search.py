@@ -1,0 +1,140 @@
+"""The search for the highest maximum of the likelihood: add sources one by one, then exchange them."""
+
+from collections.abc import Iterator
+from copy import copy
+from typing import Self
+
+import numpy as np
+
+from doabench.estimators.grid import Grid
+from doabench.estimators.likelihood.scan import best_additions, column_products
+from doabench.estimators.likelihood.scoring import Fit, Model, climb, evaluate
+from doabench.model.fisher import variances
+from doabench.model.types import Floats
+
+FINE, ROUGH = 1e-4, 0.3  # log likelihood left to gain: in the answer, and in fits that are only compared
+_CHANCE = 8.0  # a log likelihood that noise alone seldom gives a source
+_MISFIT = 3.0  # standard deviations
+_RIVALS = 3
+_ROUNDS = 30
+
+
+class Search:
+    """One trial's search for `count` sources. `table` is the grid's, from `scan_table`."""
+
+    def __init__(self, model: Model, sample: Floats, grid: Grid, table: Floats, count: int) -> None:
+        self.model = model
+        self.sample = sample
+        self.count = count
+        self.doubtful = False
+        """Whether the first fit left any reason to look for another."""
+        beams = column_products(table, sample @ table, len(grid.vectors))
+        self._scan = (table, beams, grid.vectors, grid.neighbours)
+
+    def best(self) -> Fit:
+        """The best fit, with correlated sources only if the data clearly call for them."""
+        fit = self._improved(self._greedy())
+        if self.count == 1 or self.count * self.model.rank > len(self.sample) - 2:
+            return fit
+        other = self._with_correlation()
+        needed = self._chance_of_correlation() / self.model.snapshots
+        near = evaluate(other.model, self.sample, fit.sources.copy(), fit.noise)
+        if fit.cost - near.cost < needed / 2 and not self.doubtful:
+            return fit
+        rival = other._improved(min(other._climb(fit.sources, fit.noise), other._greedy(), key=lambda f: f.cost))
+        if fit.cost - rival.cost < needed:
+            return fit
+        self.model = other.model
+        return rival
+
+    def _with_correlation(self) -> Self:
+        other = copy(self)
+        other.model = self.model._replace(correlated=True)
+        return other
+
+    def _chance_of_correlation(self) -> float:
+        """The gain from a free covariance that uncorrelated sources pass once in 10,000 trials.
+
+        It is a chi-square quantile (Wilson and Hilferty), for the worst case of real waveforms, and
+        widened for few snapshots.
+        """
+        pairs = self.count * (self.count - 1) / 2
+        quantile = pairs * (1 - 2 / (9 * pairs) + 3.7 * np.sqrt(2 / (9 * pairs))) ** 3
+        return float(quantile * self.model.rank / 2 / max(1 - self.count / (2 * self.model.snapshots), 0.5))
+
+    def _climb(self, sources: Floats, noise: float, tolerance: float = ROUGH) -> Fit:
+        return climb(self.model, self.sample, sources, noise, tolerance)
+
+    def _additions(self, fit: Fit, most: int) -> tuple[Floats, Floats]:
+        return best_additions(self.model, self.sample, fit, *self._scan, most)
+
+    def _greedy(self) -> Fit:
+        noise_alone = evaluate(self.model._replace(correlated=False), self.sample, np.zeros((0, 5)), 1.0)
+        return self._grown(noise_alone, self.count)
+
+    def _grown(self, fit: Fit, count: int) -> Fit:
+        """Add the best new source and fit again, until there are `count`."""
+        for size in range(len(fit.sources) + 1, count + 1):
+            tolerance = ROUGH if size >= self.count else 0.02 * self.model.snapshots
+            fit = self._climb(np.concatenate([fit.sources, self._additions(fit, 1)[0]]), fit.noise, tolerance)
+        return fit
+
+    def _shrunk(self, fit: Fit) -> Fit:
+        """Drop the least needed source and fit again, until the count is right."""
+        while len(fit.sources) > self.count:
+            fit = self._climb(np.delete(fit.sources, self._worth(fit).argmin(), 0), fit.noise)
+        return fit
+
+    def _worth(self, fit: Fit) -> Floats:
+        """Roughly the log likelihood that would be lost without each source."""
+        count = len(fit.sources)
+        if self.model.correlated:
+            fewer = (np.delete(fit.sources, source, 0) for source in range(count))
+            costs = np.array([evaluate(self.model, self.sample, sources, fit.noise).cost for sources in fewer])
+            return self.model.snapshots * (costs - fit.cost)
+        first_power = self.model.region.dims * count
+        return self.model.snapshots / 2 / variances(fit.fisher)[first_power : first_power + count]
+
+    def _misfit(self, fit: Fit) -> float:
+        """How far C^-1 S - I is above what chance gives, in standard deviations."""
+        size, span = len(self.sample), len(fit.basis)
+        beyond = 1 / fit.noise if span < size else 0.0
+        change = fit.precision - beyond * np.eye(span)
+        residual = beyond * self.sample + fit.basis.T @ (change @ (fit.basis @ self.sample))
+        residual.flat[:: size + 1] -= 1
+        moments = size**2 / 4 if self.model.rank == 2 else size * (size + 1) / 2
+        freedom = max(moments - len(fit.ascent), 1)
+        return float((self.model.snapshots / 2 * np.vdot(residual, residual.T) - freedom) / (2 * freedom) ** 0.5)
+
+    def _exchanges(self, fit: Fit) -> Iterator[Fit]:
+        """Rival fits; none if every source is needed, no other is, and the residual looks like noise."""
+        additions, gains = self._additions(fit, _RIVALS)
+        worth = self._worth(fit)
+        poor = self._misfit(fit) > _MISFIT
+        if not poor and gains[0] < _CHANCE < worth.min():
+            return
+        self.doubtful = True
+        room = len(self.sample) // self.model.rank - 1 - self.count if self.model.correlated else _RIVALS
+        for addition in additions if room > 0 else ():
+            yield self._shrunk(self._climb(np.vstack([fit.sources, addition]), fit.noise))
+        for source in worth.argsort()[:_RIVALS] if self.count > 1 else ():
+            yield self._grown(self._climb(np.delete(fit.sources, source, 0), fit.noise), self.count)
+        if poor and room > 1:
+            yield self._shrunk(self._grown(fit, self.count + min(room, _RIVALS)))
+
+    def _improved(self, fit: Fit) -> Fit:
+        for _ in range(_ROUNDS):
+            enough = fit.cost - 2 * ROUGH / self.model.snapshots
+            better = next((rival for rival in self._exchanges(fit) if rival.cost < enough), None)
+            if better is None:
+                break
+            fit = better
+        return fit
+
+
+def scan_table(grid: Grid, rank: int) -> Floats:
+    """The grid's responses as columns; for non-circular sources, those for j a follow."""
+    table = grid.real_response
+    if rank == 2:
+        return table
+    return np.hstack([table, np.vstack([-table[len(table) // 2 :], table[: len(table) // 2]])])
