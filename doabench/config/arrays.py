@@ -16,8 +16,9 @@ def read_array(value: Any, folder: Path) -> Array:
         raise InputError(f"An array needs the key 'kind'. {suggestion('', GEOMETRIES)}")
     kind = keys.pop("kind")
     if isinstance(keys.get("positions"), str):
-        from doabench.config.tables import read_positions
+        from doabench.config.positions import read_positions
 
         with under("positions"):
-            keys["positions"] = read_positions(folder / Path(keys["positions"]).expanduser())
+            path = folder / Path(keys["positions"]).expanduser()
+            keys["positions"] = read_positions(path, in_metres="frequency_hz" in keys)
     return build_array(kind, keys)

@@ -83,7 +83,7 @@ def read_document(path: Path) -> Document:
 
 def document_of(values: Mapping[str, Any]) -> Document:
     """A config that was given in Python. The files that it names are relative to the working folder."""
-    plain = json.loads(json.dumps(values, default=_plain))
+    plain = json.loads(json.dumps(dict(values), default=_plain))
     return _parsed(yaml.safe_dump(plain, sort_keys=False, default_flow_style=None), Path.cwd(), None)
 
 
@@ -92,9 +92,8 @@ def _plain(value: Any) -> Any:
         return value.tolist()
     if hasattr(value, "positions"):
         return {"kind": "custom", "positions": value.positions}
-    for kind, convert in ((Path, str), (range, list), (Mapping, dict)):
-        if isinstance(value, kind):
-            return convert(value)
+    if isinstance(value, Path | range):
+        return str(value) if isinstance(value, Path) else list(value[: MAX_VALUES + 1])
     hint = " Name an estimator of your own as 'file.py:function'." if callable(value) else ""
     raise InputError(f"A config holds numbers, text, lists and dictionaries, not {value!r:.60}.{hint}")
 
@@ -148,7 +147,7 @@ class _Reader:
         self._values += values
         if self._values > MAX_VALUES:
             raise InputError(
-                f"With its ranges and aliases written out, the config passes the limit of {MAX_VALUES} values.",
+                f"With ranges and aliases written out, the config passes the limit of {MAX_VALUES} values.",
                 key,
             )
 

@@ -1,0 +1,5 @@
+"""`python -m doabench`."""
+
+from doabench.cli import main
+
+main()

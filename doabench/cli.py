@@ -1,0 +1,137 @@
+"""The command line. Each command imports its work only when it is called, so that --help is instant."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from doabench import __version__
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+
+Config = Annotated[str, Argument(metavar="CONFIG", help="A YAML file, or the name of a shipped config.")]
+Folder = Annotated[Path, Argument(metavar="DIR", help="A results folder.")]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="The results folder. [default: results/<config name>]")
+]
+Trials = Annotated[int | None, Option(metavar="N", help="Trials at each point, in place of the config's.")]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Monte Carlo benchmarks of direction-of-arrival estimators.
+
+    Exit status: 0 done, 1 a regression or an unfinished run, 2 bad input.
+    """
+
+
+@app.command()
+def run(
+    config: Config,
+    out: Out = None,
+    trials: Trials = None,
+    jobs: Annotated[int | None, Option(metavar="N", help="Worker processes. [default: every core]")] = None,
+    shard: Annotated[
+        str | None, Option(metavar="I/N", help="Compute only share I of N, counted from 0.")
+    ] = None,
+    dask: Annotated[str | None, Option(metavar="ADDRESS", help="Compute on this Dask scheduler.")] = None,
+    retry_failed: Annotated[
+        bool, Option("--retry-failed", help="Compute again the blocks that met an error.")
+    ] = False,
+    config_folder: Annotated[Path | None, Option(hidden=True)] = None,
+) -> None:
+    """Run or resume an experiment."""
+    from doabench.commands.run import run_command
+
+    raise typer.Exit(run_command(config, out, trials, jobs, shard, dask, retry_failed, config_folder))
+
+
+@app.command()
+def report(folder: Folder) -> None:
+    """Rebuild the summary, tables and figures from stored trials."""
+    from doabench.commands.report import report
+
+    raise typer.Exit(report(folder))
+
+
+@app.command()
+def merge(
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Folders that hold shards.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the whole.")],
+) -> None:
+    """Join shards that were written to different folders."""
+    from doabench.commands.report import merge
+
+    raise typer.Exit(merge(folders, out))
+
+
+@app.command()
+def submit(
+    config: Config,
+    shards: Annotated[int, Option(metavar="N", help="Tasks in the job array.")],
+    out: Out = None,
+    trials: Trials = None,
+    partition: Annotated[str | None, Option(metavar="NAME", help="SLURM partition.")] = None,
+    time: Annotated[str | None, Option(metavar="H:MM:SS", help="Time limit of each task.")] = None,
+    memory: Annotated[
+        str | None, Option("--mem", "--memory", metavar="SIZE", help="Memory of each task, as in 2G.")
+    ] = None,
+    cpus: Annotated[int, Option(metavar="N", help="Cores of each task.")] = 1,
+    sbatch: Annotated[
+        list[str] | None, Option(metavar="OPTION", help="Passed on, as in --sbatch=--account=lab.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Print the commands and scripts, and change nothing.")
+    ] = False,
+) -> None:
+    """Run what is missing of an experiment as a SLURM job array."""
+    from doabench.commands.submit import submit
+
+    resources = {"partition": partition, "time": time, "mem": memory}
+    raise typer.Exit(submit(config, shards, out, trials, cpus, resources, sbatch or [], dry_run))
+
+
+@app.command("list")
+def show_all() -> None:
+    """Show the estimators, arrays, bounds and shipped configs."""
+    from doabench.commands.catalogue import show_all
+
+    raise typer.Exit(show_all())
+
+
+@app.command()
+def init(
+    name: Annotated[str, Argument(metavar="NAME", help="A shipped config; see 'doabench list'.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Where to put the copy.")] = Path(),
+) -> None:
+    """Copy a shipped config, to edit."""
+    from doabench.commands.catalogue import init
+
+    raise typer.Exit(init(name, out))
+
+
+def main() -> None:
+    """Bad input and a failing disk get a message, not a traceback."""
+    try:
+        app(prog_name="doabench")
+    except (ValueError, OSError) as error:
+        from doabench.errors import InputError
+
+        if not isinstance(error, InputError | OSError):
+            raise
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

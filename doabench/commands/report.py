@@ -1,0 +1,38 @@
+"""`doabench report` and `doabench merge`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from doabench.report.terminal import note
+
+if TYPE_CHECKING:
+    from doabench.experiment.results import Results
+
+
+def summarised(folder: Path) -> "Results":
+    """Read a results folder, and write its summary.csv."""
+    from doabench.experiment.results import Results
+
+    results = Results(folder)
+    results.write_summary()
+    return results
+
+
+def report(folder: Path) -> int:
+    """Rebuild everything from the stored trials. The exit status is 1 if some are missing."""
+    from doabench.report import print_tables, write_reports
+
+    results = summarised(folder)
+    print_tables(results)
+    write_reports(results, folder)
+    note(f"Results are in {folder}: summary.csv, report.html, figures and tables.")
+    return int(results.partial)
+
+
+def merge(folders: list[Path], out: Path) -> int:
+    """Join shards, and report on the whole."""
+    from doabench.experiment.merging import merge_folders
+
+    for path in merge_folders(folders, out):
+        note(f"Left out {path}, which is damaged.")
+    return report(out)
