@@ -105,6 +105,81 @@ def submit(
     raise typer.Exit(submit(config, shards, out, trials, cpus, resources, sbatch or [], dry_run))
 
 
+@app.command()
+def check(
+    folder: Folder,
+    baseline: Annotated[
+        Path | None, Option(metavar="DIR", help="A results folder or a saved baseline.")
+    ] = None,
+    save_baseline: Annotated[
+        Path | None, Option(metavar="DIR", help="Save the run as a small baseline.")
+    ] = None,
+    markdown: Annotated[Path | None, Option(metavar="FILE", help="Write a Markdown report.")] = None,
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Write a JUnit XML report.")] = None,
+    alpha: Annotated[float, Option(metavar="P", help="The chance of any false alarm.")] = 0.01,
+    min_effect: Annotated[float, Option(metavar="SHARE", help="The least rise in RMSE that fails.")] = 0.02,
+) -> None:
+    """Check a run's RMSE curves against a baseline."""
+    from doabench.commands.check import check
+
+    raise typer.Exit(check(folder, baseline, save_baseline, markdown, junit, alpha, min_effect))
+
+
+@app.command()
+def spectrum(
+    config: Config,
+    out: Out = None,
+    trial: Annotated[int, Option(metavar="N", help="The trial to draw, counted from 0.")] = 0,
+    sweep: Annotated[str | None, Option(metavar="NAME", help="Draw only this sweep.")] = None,
+) -> None:
+    """Draw one trial's spectra and posteriors, and the array."""
+    from doabench.commands.spectrum import spectrum
+
+    spectrum(config, out, trial, sweep)
+
+
+@app.command()
+def estimate(
+    config: Annotated[str, Argument(metavar="CONFIG", help="A YAML file that names a recording.")],
+    as_json: Annotated[bool, Option("--json", help="Print JSON in place of a table.")] = False,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the spectrum: .png, .pdf or .svg.")
+    ] = None,
+) -> None:
+    """Find the directions in a measured recording."""
+    from doabench.commands.estimate import estimate
+
+    estimate(config, as_json, plot)
+
+
+@app.command()
+def export(
+    source: Annotated[str, Argument(metavar="DIR|CONFIG", help="A results folder or a config.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the trials and the truth.")],
+    kind: Annotated[str, Option("--format", metavar="mat|npz", help="For MATLAB or for NumPy.")] = "mat",
+    trials: Trials = None,
+) -> None:
+    """Write the trials for another program, with the truth kept apart."""
+    from doabench.commands.exchange import export
+
+    export(source, out, kind, trials)
+
+
+@app.command("import")
+def import_estimates(
+    folder: Folder,
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Files of estimates, or their folder.")],
+    label: Annotated[str, Option(metavar="TEXT", help="The method's name in tables and figures.")],
+    counts_sources: Annotated[
+        bool, Option("--counts-sources", help="The method chose their number itself.")
+    ] = False,
+) -> None:
+    """Score estimates of exported trials beside the run's own."""
+    from doabench.commands.exchange import import_estimates
+
+    raise typer.Exit(import_estimates(folder, files, label, counts_sources))
+
+
 @app.command("list")
 def show_all() -> None:
     """Show the estimators, arrays, bounds and shipped configs."""

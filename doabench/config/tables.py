@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,10 @@ _LABEL_NAMES = re.compile(
     r"|#|(id|index|n|no|nr|number|name|label|t|time|timestamp|sample|snapshot|sensor|antenna|element|mic"
     r"|channel|row|trial|notes?|comments?|unnamed: 0)([\s_(\[.]+[a-z.]*[)\]]?)?"
 )
+_COMMENT = re.compile(r"\s*(%|#(?![A-Z/0]+[!?]|N/A|#+([,;\t]|$)))")  # but not a spreadsheet's #DIV/0!
 _SPACED_COMPLEX = re.compile(r"(?<=\d) *([+-]) +(?=[\d.,]+(?:e[+-]?\d+)?[ij])")
+_SPOILT = re.compile(r"[-+.\d][-+.,\de]*\S?|#\S+|n/?a")
+_DECIMAL_COMMA = re.compile(r"-?\d+(,\d+)?([eE][+-]?\d+)?")
 _GROUPED_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -40,25 +44,18 @@ def read_table(path: Path, wanted: Callable[[str], object] | None = None) -> Tab
     lines = _lines(path)
     delimiter = _delimiter([line for _, line in lines])
     rows = [(number, _cells(line, delimiter)) for number, line in lines]
-    start = next((index for index, (_, cells) in enumerate(rows) if _is_data(cells)), None)
+    start = next((i for i, (_, cells) in enumerate(rows) if _is_data(cells)), None)
     if start is None:
         raise InputError(f"{path} holds no rows of numbers.")
-    if (
-        rows[start][1][1:] == [str(column) for column in range(len(rows[start][1]) - 1)]
-        and not rows[start][1][0]
-    ):
-        start += 1  # the header that pandas gives to unnamed columns
-    names = _header(path, rows[:start], rows[start:])
+    names = _header(path, rows[:start], len(rows[start][1]))
     rows = [row for row in rows[start:] if [cell.lower() for cell in row[1]] != names]
     if names is None:
         _refuse_ambiguous(path, rows, delimiter)
     columns = _columns(path, rows, names, wanted)
-    values = _values(
-        path, [(number, [cells[column] for column in columns]) for number, cells in rows], delimiter
-    )
-    return Table(
-        values if values.imag.any() else values.real, names and [names[column] for column in columns]
-    )
+    values = _values(path, [(number, [cells[i] for i in columns]) for number, cells in rows], delimiter)
+    named = names and len(names) > columns[-1] and not _numbers_columns(names[1:])
+    kept = [names[i] for i in columns] if names and named else None
+    return Table(values if values.imag.any() else values.real, kept)
 
 
 def counts_rows(column: NDArray[Any]) -> bool:
@@ -76,19 +73,18 @@ def _lines(path: Path) -> list[tuple[int, str]]:
         raise InputError(f"{path} is UTF-16 or binary, not UTF-8 text. Save it as 'CSV UTF-8'.")
     text = text.replace("\N{MINUS SIGN}", "-").replace("\N{NO-BREAK SPACE}", " ").replace("\x1a", "")
     lines = ((number, line.rstrip(" ,;\t|")) for number, line in enumerate(text.split("\n"), 1))
-    # A comment that starts with a number may be a row; one that starts with a word may be the header.
-    kept = [
-        (n, line) for n, line in lines if re.search(r"\w", line) and not re.match(r"\s*[#%]\s*[-+.\d]", line)
-    ]
-    first = next((index for index, (_, line) in enumerate(kept) if line.lstrip()[0] not in "#%"), 0)
+    filled = [(number, line) for number, line in lines if re.search(r"\w|###", line)]
+    # The comments at the top may hold the header, unless they are rows that were commented out.
+    top = list(takewhile(lambda row: _COMMENT.match(row[1]), filled))
     return [
-        (n, line) for index, (n, line) in enumerate(kept) if index < first or line.lstrip()[0] not in "#%"
+        *((number, line) for number, line in top if not re.match(r"\W*\d", line)),
+        *((number, line) for number, line in filled if not _COMMENT.match(line)),
     ]
 
 
 def _delimiter(lines: list[str]) -> str:
     """The separator in the middle line, which is neither a title nor a footer; a space means any blanks."""
-    numeric = [line for line in lines if len(re.findall(r"[a-zA-Z]{3}", line[:200])) == 0] or lines or [""]
+    numeric = [line for line in lines if not re.search("[a-zA-Z]{3}", line[:200])] or lines or [""]
     line = re.sub(r'"[^"]*"', "0", _SPACED_COMPLEX.sub(r"\1", numeric[len(numeric) // 2]))
     for mark in ";|\t":
         if mark in line.strip() and not re.search(r",\t", line):
@@ -112,6 +108,8 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _number(cell: str) -> complex:
+    if cell.endswith(")") and cell[-2:] not in ("j)", "i)"):
+        raise ValueError  # to a spreadsheet, brackets mean a negative number
     return complex(cell.replace(",", ".").replace("+-", "-").replace("i", "j").replace("jnf", "inf"))
 
 
@@ -123,49 +121,43 @@ def _is_number(cell: str) -> bool:
     return cell.lower() not in ("i", "j")
 
 
+def _numbers_columns(cells: list[str]) -> bool:
+    return len(cells) > 1 and any(cells == [str(i + first) for i in range(len(cells))] for first in (0, 1))
+
+
 def _is_data(cells: list[str]) -> bool:
     """Whether a row is numbers, perhaps with a label or a slip, and not a title or a header."""
     filled = [cell for cell in cells if cell]
-    return 2 * sum(map(_is_number, filled)) >= len(filled) > 0
+    from_pandas = not cells[0] and _numbers_columns(cells[1:])
+    return 2 * sum(map(_is_number, filled)) >= len(filled) > 0 and not from_pandas
 
 
-def _header(path: Path, above: list[_Row], rows: list[_Row]) -> list[str] | None:
-    if not rows:
-        raise InputError(f"{path} holds no rows of numbers.")
-    width = len(rows[0][1])
-    for number, cells in above:
-        if (len(cells) == width and _is_number(cells[0])) or (
-            len(cells) == 1 and re.fullmatch(r"[-+.\d]+\S?", cells[0])
-        ):
+def _header(path: Path, above: list[_Row], width: int) -> list[str] | None:
+    """The last row above the data that is wide enough. A spoilt row of data must not pass for a title."""
+    fitting = [row for row in above if len(row[1]) >= width]
+    for number, cells in fitting:
+        if _SPOILT.fullmatch(cells[0].lower()):
             raise InputError(f"{path}, line {number}: '{' '.join(cells):.40}' is neither names nor numbers.")
-    fitting = [cells for _, cells in above if len(cells) >= width]
-    if above and len(above[-1][1]) == 1 and re.fullmatch(r"x\b.*", above[-1][1][0].lower()) and width == 2:
+    if width == 2 and above and re.fullmatch(r"x( *[(\[].*)?", ",".join(above[-1][1]).lower()):
         raise InputError(f"{path} has one column name, but commas in its rows. Write decimal points.")
-    return [cell.lower() for cell in fitting[-1]] if fitting else None
+    return [cell.lower() for cell in fitting[-1][1]] if fitting else None
 
 
 def _refuse_ambiguous(path: Path, rows: list[_Row], delimiter: str) -> None:
     """Without a header, some files can be read in two ways."""
-    whole = [all(re.fullmatch(r"-?\d+", cell) for cell in cells) for _, cells in rows[:200]]
-    number, first = rows[0]
-    if (
-        delimiter == ","
-        and all(whole)
-        and max(len(cells) for _, cells in rows) == 2
-        and not any(cells[-1].startswith("-") for _, cells in rows if len(cells) == 2)
-    ):
+    decimals = all(_DECIMAL_COMMA.fullmatch(",".join(cells)) for _, cells in rows)
+    if delimiter == "," and decimals and any(len(cells) == 2 for _, cells in rows):
         raise InputError(
             f"{path} may hold two columns, or one with decimal commas. "
             "Write decimal points, or name the columns in a first row."
         )
     if (
         len(rows) > 1
-        and whole[0]
-        and counts_rows(np.array(first, float))
-        and not any(re.fullmatch(r"-?\d+", cell) for cell in rows[1][1])
+        and _numbers_columns(rows[0][1])
+        and not any(c.lstrip("-").isdigit() for c in rows[1][1])
     ):
         raise InputError(
-            f"{path}, line {number}: this may be data, or the columns' numbers. "
+            f"{path}, line {rows[0][0]}: this may be data, or the columns' numbers. "
             "Delete the line, or name the columns in a row above it."
         )
 
@@ -187,7 +179,8 @@ def _columns(
     for number, cells in rows:
         if len(cells) <= columns[-1]:
             raise InputError(
-                f"{path}, line {number}: '{' '.join(cells):.40}' has {len(cells)} of the table's {width} columns."
+                f"{path}, line {number}: '{' '.join(cells):.40}' has {len(cells)} cells, "
+                f"where the table has {columns[-1] + 1}."
             )
     return columns
 
