@@ -1,7 +1,7 @@
 """`doabench report` and `doabench merge`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from doabench.report.terminal import note
 
@@ -9,20 +9,22 @@ if TYPE_CHECKING:
     from doabench.experiment.results import Results
 
 
-def summarised(folder: Path) -> "Results":
+def summarised(folder: Path, manifest: dict[str, Any] | None = None) -> "Results":
     """Read a results folder, and write its summary.csv."""
     from doabench.experiment.results import Results
 
-    results = Results(folder)
+    results = Results(folder, manifest)
+    if manifest:  # another run may have put its own in the folder meanwhile
+        results.store.set_manifest(manifest)
     results.write_summary()
     return results
 
 
-def report(folder: Path) -> int:
+def report(folder: Path, manifest: dict[str, Any] | None = None) -> int:
     """Rebuild everything from the stored trials. The exit status is 1 if some are missing."""
     from doabench.report import print_tables, write_reports
 
-    results = summarised(folder)
+    results = summarised(folder, manifest)
     print_tables(results)
     write_reports(results, folder)
     note(f"Results are in {folder}: summary.csv, report.html, figures and tables.")

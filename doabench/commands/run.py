@@ -4,7 +4,7 @@ import re
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +19,7 @@ from doabench.experiment.plan import Plan, make_plan
 from doabench.experiment.process import RunError
 from doabench.experiment.store import Store
 from doabench.experiment.tasks import MAX_SHARDS, Stock, dealt
+from doabench.report import print_tables, write_reports
 from doabench.report.terminal import note
 
 if TYPE_CHECKING:
@@ -40,12 +41,10 @@ def run(
     `config` is a path, the name of a shipped config, or a dictionary. Trials, summary.csv and the reports
     go to `out`, by default results/<config name>.
     """
-    from doabench.report import write_reports
-
     _check_jobs(jobs, dask)
     plan, store = planned(open_config(config), out, trials)
     _compute(plan, store, jobs, dask, retry_failed)
-    results = summarised(store.folder)
+    results = summarised(store.folder, plan.manifest)
     write_reports(results, store.folder)
     for text in results.notes:
         note(f"Note: {text}")
@@ -69,13 +68,16 @@ def run_command(
     try:
         _compute(plan, store, jobs, dask, retry_failed, share)
     except (KeyboardInterrupt, RunError, OSError) as error:
+        if share[1] == 1:
+            with suppress(OSError):
+                print_tables(summarised(store.folder, plan.manifest))
         cause = "Stopped." if isinstance(error, KeyboardInterrupt) else f"The run cannot go on: {error}"
         note(f"{cause}\nFinished blocks are kept in {store.folder}. Run the same command again to resume.")
         return 1
     if share[1] > 1:
         note(f"Shard {shard} is complete. When all are, use 'doabench report' or 'doabench merge'.")
         return 0
-    return report(store.folder)
+    return report(store.folder, plan.manifest)
 
 
 def planned(document: Document, out: str | PathLike[str] | None, trials: int | None) -> tuple[Plan, Store]:

@@ -8,7 +8,7 @@ from pydantic import Field
 from doabench.config.document import Document, under
 from doabench.config.methods import Method, entry_keys, read_method
 from doabench.config.scenes import SceneKeys, SceneReader
-from doabench.config.sweeps import Variant, shown, variants
+from doabench.config.sweeps import Variant, point_name, shown, variants
 from doabench.config.values import Whole
 from doabench.errors import InputError, Key, Keys, suggestion
 from doabench.model.scene import Scene
@@ -35,6 +35,7 @@ class Point:
 
     sweep: str
     values: dict[str, Any]
+    name: str
     scene: Scene
     entries: list[tuple[Method, Scene]]
 
@@ -113,7 +114,7 @@ def _points(found: list[Variant], document: Document) -> list[Point]:
     swept = {name: paths for variant in found for name, paths in variant.paths.items()}
     scenes = []
     for variant in found:
-        with variant.blamed():
+        with variant.blamed(variant is not found[0]):
             given = {name: value for name, value in variant.config.items() if name != "estimators"}
             keys = SceneKeys.checked(given, "The config")
             scenes.append((keys, reader.scene(keys)))
@@ -122,14 +123,14 @@ def _points(found: list[Variant], document: Document) -> list[Point]:
     for variant, (keys, scene) in zip(found, scenes, strict=True):
         entries = []
         for index, entry in enumerate(variant.config["estimators"]):
-            with variant.blamed(), under("estimators", index):
+            with variant.blamed(variant is not found[0]), under("estimators", index):
                 own = {name: value for name, value in entry.items() if name != "array"}
                 if repr(own) not in methods:
                     methods[repr(own)] = read_method(own, document.folder)
                 seen = reader.seen_by(entry["array"], scene, keys) if "array" in entry else scene
             entries.append((methods[repr(own)], seen))
         values = {name: shown(variant.value_at(paths)) for name, paths in (columns | swept).items()}
-        points.append(Point(variant.sweep, values, scene, entries))
+        points.append(Point(variant.sweep, values, point_name(variant.sweep, variant.values), scene, entries))
     return points
 
 

@@ -26,19 +26,16 @@ class Variant:
     paths: dict[str, list[Key]]
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
-        """Point an error about a swept value at the sweep's line, and name the point in any other."""
+    def blamed(self, name_point: bool) -> Iterator[None]:
+        """Point an error about a swept value at the sweep's line. Any other may be told which point it is."""
         try:
             yield
         except InputError as error:
             for name, paths in self.paths.items():
-                # A misspelt part of a dotted key is an error about a group that the sweep itself made.
-                for path in paths:
-                    if error.key[: len(path)] == path or (
-                        path[: len(error.key)] == error.key and "no key" in str(error)
-                    ):
-                        raise InputError(str(error), ("sweeps", self.sweep, name)) from None
-            raise
+                if any(error.key[: len(path)] == path for path in paths):
+                    raise InputError(str(error), ("sweeps", self.sweep, name)) from None
+            point = f" (At {point_name(self.sweep, self.values)}.)" if name_point else ""
+            raise InputError(f"{error}{point}", error.key) from None
 
     def value_at(self, paths: list[Key]) -> Any:
         """What this point's config holds for a key that some sweep sets."""
@@ -59,7 +56,9 @@ def variants(sweeps: Any, config: dict[str, Any]) -> list[Variant]:
             grids[name] = _grid(name, grid)
     points = sum(math.prod(map(len, grid.values())) for grid in grids.values())
     if points > MAX_POINTS:
-        raise InputError(f"The sweeps have {points:g} points, more than the limit of {MAX_POINTS}.")
+        raise InputError(
+            f"The sweeps have {min(points, 1e300):g} points, more than the limit of {MAX_POINTS}."
+        )
     found = []
     for sweep, grid in (grids or {UNSWEPT: {}}).items():
         paths = {}
@@ -86,6 +85,12 @@ def shown(value: Any) -> Any:
     if isinstance(value, list):
         return f"[{', '.join(str(shown(item)) for item in value)}]"
     return str(value).lower() if isinstance(value, bool) else value
+
+
+def point_name(sweep: str, values: dict[str, Any]) -> str:
+    """As in "snr: snr_db=0"."""
+    swept = ", ".join(f"{key}={shown(value)}" for key, value in values.items())
+    return f"{sweep}: {swept}" if swept else sweep
 
 
 def _grid(sweep: str, grid: Any) -> dict[str, list[Any]]:

@@ -36,7 +36,7 @@ def _not_a_switch(value: Any) -> Any:
         raise ValueError(
             "Give one whole number" + ", or put the list under 'sweeps'" * isinstance(value, list)
         )
-    return value
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 Numbers = Annotated[tuple[float, ...], BeforeValidator(numbers)]

@@ -70,7 +70,13 @@ def _point(point: Point, experiment: Experiment, cells: dict[Scene, dict[str, Ce
         own = cells.setdefault(scene, {})
         if name := rows[-1]["cell"]:
             own.setdefault(name, Cell(name, experiment.trials, method))
-    return {"sweep": point.sweep, "values": point.values, "scene": point.scene.id, "rows": rows}
+    return {
+        "sweep": point.sweep,
+        "values": point.values,
+        "name": point.name,
+        "scene": point.scene.id,
+        "rows": rows,
+    }
 
 
 def _row(method: Method, scene: Scene) -> dict[str, Any]:

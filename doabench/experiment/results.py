@@ -57,10 +57,11 @@ class Row:
 class Results:
     """`sweeps` gives each sweep's keys. `rows[i]` is behind row i of `summary`."""
 
-    def __init__(self, folder: str | PathLike[str]) -> None:
+    def __init__(self, folder: str | PathLike[str], manifest: dict[str, Any] | None = None) -> None:
+        """A run gives its own `manifest`, since another run may be using the folder."""
         self.folder = Path(folder)
         self.store = Store(self.folder)
-        manifest = self.store.manifest()
+        manifest = manifest or self.store.manifest()
         self._errors: dict[str, str] = {}
         try:
             self._read(manifest)
@@ -75,7 +76,7 @@ class Results:
         self.versions: dict[str, str] = manifest["versions"]
         self.trials: int = manifest["trials"]
         self.sweeps: dict[str, list[str]] = manifest["sweeps"]
-        self.bounds: list[str] = manifest["bounds"]
+        self.bounds: list[str] = list(manifest["bounds"])
         arrays = {name: Array(each["positions"], each["kind"]) for name, each in manifest["arrays"].items()}
         self.arrays = list(arrays.values())
         scenes = {
@@ -87,9 +88,9 @@ class Results:
         self.rows: list[Row] = []
         outside = self.store.outside()
         for held in manifest["points"]:
-            swept = ", ".join(f"{key}={held['values'][key]}" for key in self.sweeps[held["sweep"]])
-            name = f"{held['sweep']}: {swept}" if swept else held["sweep"]
-            self.points.append(point := Point(held["sweep"], held["values"], name, scenes[held["scene"]]))
+            self.points.append(
+                point := Point(held["sweep"], held["values"], held["name"], scenes[held["scene"]])
+            )
             self.rows += [
                 Row(
                     point,

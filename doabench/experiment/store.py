@@ -17,11 +17,11 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
-from doabench import __version__
 from doabench.errors import InputError
 from doabench.model.scene import digest
 
@@ -53,9 +53,8 @@ class Block:
 def environment() -> dict[str, str]:
     """The versions behind this process's numbers."""
     return {
-        "doabench": __version__,
+        **{name: version(name) for name in ("doabench", "numpy", "scipy", "numba")},
         "python": platform.python_version(),
-        **{name: version(name) for name in ("numpy", "scipy", "numba")},
         "platform": f"{platform.system()} {platform.machine()}",
     }
 
@@ -163,12 +162,14 @@ class Store:
         except FileNotFoundError:  # another run is replacing it
             return None
         try:
-            with np.load(content) as stored:
-                about, records = json.loads(stored["about"].tobytes()), stored["records"]
-                sound = stored.zip.testzip() is None
+            with ZipFile(content) as archive:  # reading a whole member checks its CRC; np.load may not
+                text, records = (
+                    np.load(io.BytesIO(archive.read(f"{name}.npy"))) for name in ("about", "records")
+                )
+            about = json.loads(text.tobytes())
             keys = ("cell", "start", "environment", "error", "timeout_s")
             block = Block(records=records, **{key: about[key] for key in keys})
-            if sound and self._path(block) == path:
+            if self._path(block) == path:
                 return block
         except Exception:  # a flipped bit can raise nearly anything in zipfile or NumPy
             pass

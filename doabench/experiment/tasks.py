@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from doabench import __version__
 from doabench.config.methods import Method
 from doabench.estimators.registry import METHODS, method_fingerprint
-from doabench.experiment.store import Block, Store
+from doabench.experiment.store import Block, Store, environment
 from doabench.fingerprint import code_fingerprint
 from doabench.model.scene import Scene
 
@@ -129,4 +128,4 @@ def code_stamp(task: Task) -> list[str]:
     """Hashes of the installed code that a task runs, which a worker compares with its own."""
     methods = [cell.method.name for cell in task.cells if cell.method and cell.method.name in METHODS]
     shared = code_fingerprint("doabench.model.simulation", "doabench.experiment.scene_bounds")
-    return [__version__, shared, *map(method_fingerprint, methods)]
+    return [environment()["doabench"], shared, *map(method_fingerprint, methods)]
