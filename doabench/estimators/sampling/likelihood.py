@@ -1,0 +1,139 @@
+"""The likelihood of directions and SNRs, as a ratio to that of noise alone.
+
+With C = I + A diag(snr) A^H, and the noise power integrated out under a 1/s prior,
+
+    ln L = -T ln det C - M T ln (tr(C^-1 R) / tr R).
+
+Gram-Schmidt on the columns of [A; diag(snr)^-1/2] gives both terms. If Q is the top of the result, then
+C^-1 = I - Q Q^H, and det C is the product of the SNRs and the squared lengths. Without SNRs, Q Q^H projects
+onto the span of A and the determinant is left out: that is eq. 6 of the paper at the best-fitting signals.
+
+Points lie along the last axis of every array, so that the innermost loops vectorise. Complex vectors are
+rows of real and imaginary parts in turn.
+"""
+
+import numpy as np
+
+from doabench.compiled import kernel
+from doabench.estimators.sampling.elementary import cos_sin, exp, log
+from doabench.model.array import Array
+from doabench.model.types import Complexes, Floats
+
+_LANES = 112  # points worked on together
+_NEPERS_PER_DB = float(np.log(10) / 10)
+
+
+class Likelihood:
+    """One trial's ln L at (sources, parameters, points): angles in degrees, then any SNR in dB."""
+
+    def __init__(self, array: Array, covariance: Complexes, snapshots: int) -> None:
+        self._positions = array.positions - array.positions.mean(axis=0)
+        self._dims = array.dims
+        self._snapshots = float(snapshots)
+        powers, modes = np.linalg.eigh(covariance / covariance.trace().real)
+        # Noise fainter than this would leave ln L to rounding errors, so the data are given that much.
+        floor = max(1e-10 / array.sensors, 1e-14 * snapshots)
+        above = powers > floor
+        root = (modes[:, above] * np.sqrt(powers[above] / np.maximum(powers, floor).sum())).conj().T
+        self._root = np.kron(root.real, np.eye(2)) + np.kron(root.imag, [[0.0, -1.0], [1.0, 0.0]])
+        self._root = np.ascontiguousarray(self._root)
+
+    def __call__(self, parameters: Floats) -> Floats:
+        return _log_likelihood(parameters, self._positions, self._dims, self._root, self._snapshots)
+
+
+@kernel
+def _log_likelihood(
+    parameters: Floats, positions: Floats, dims: int, root: Floats, snapshots: float
+) -> Floats:
+    """`root` is the real form of F^H, where F F^H = R / tr R."""
+    sources, width, points = parameters.shape
+    sensors = len(positions)
+    result = np.empty(points)
+    for start in range(0, points, _LANES):
+        used = min(_LANES, points - start)
+        lanes = (used + 3) // 4 * 4
+        columns = np.empty((sources, 2 * (sensors + sources), lanes))
+        source, work, seen = np.zeros((3, lanes)), np.empty((3, lanes)), np.empty((len(root), lanes))
+        captured, log_det = np.zeros(lanes), np.zeros(lanes)
+        for k in range(sources):
+            for j in range(width):
+                given = parameters[k, j, start:]
+                for b in range(used):
+                    source[j, b] = given[b]
+            column, rows = columns[k], 2 * (sensors + k + 1)
+            _steer(source, dims, positions, work, column)
+            for row in range(2 * sensors, rows):
+                for b in range(lanes):
+                    column[row, b] = 0.0
+            for b in range(lanes):
+                column[rows - 2, b] = exp(-_NEPERS_PER_DB / 2 * source[dims, b]) if width > dims else 1e-7
+            for earlier in range(k):
+                _remove_overlap(column, columns[earlier], sensors + earlier + 1, work)
+            _normalise(column, rows, work)
+            if width > dims:
+                for b in range(lanes):
+                    log_det[b] += _NEPERS_PER_DB * source[dims, b] + log(work[0, b])
+            np.dot(root, column[: 2 * sensors], seen)
+            _add_squares(seen, len(seen), captured)
+        found = result[start:]
+        for b in range(used):
+            found[b] = -snapshots * (log_det[b] + sensors * log(max(1 - captured[b], 1e-16)))
+    return result
+
+
+@kernel
+def _steer(angles_deg: Floats, dims: int, positions: Floats, vectors: Floats, column: Floats) -> None:
+    """Eq. 3, into the top of `column`. The angle from a line's broadside is a polar angle at azimuth 0."""
+    lanes = column.shape[1]
+    turns_per_deg = 1 / 360 if dims == 2 else 0.0
+    for b in range(lanes):
+        vectors[0, b], vectors[1, b] = cos_sin(angles_deg[0, b] * turns_per_deg)
+    for b in range(lanes):
+        vectors[2, b], sine = cos_sin(angles_deg[dims - 1, b] / 360)
+        vectors[0, b] *= sine
+        vectors[1, b] *= sine
+    for m in range(len(positions)):
+        x, y, z = positions[m, 0], positions[m, 1], positions[m, 2]
+        for b in range(lanes):
+            turns = -(x * vectors[0, b] + y * vectors[1, b] + z * vectors[2, b])
+            column[2 * m, b], column[2 * m + 1, b] = cos_sin(turns)
+
+
+@kernel
+def _remove_overlap(column: Floats, unit: Floats, length: int, overlap: Floats) -> None:
+    """Take from `column` its part along `unit`, which has `length` complex entries."""
+    lanes = column.shape[1]
+    for b in range(lanes):
+        overlap[0, b] = overlap[1, b] = 0.0
+    for m in range(length):
+        for b in range(lanes):
+            p, q, x, y = unit[2 * m, b], unit[2 * m + 1, b], column[2 * m, b], column[2 * m + 1, b]
+            overlap[0, b] += p * x + q * y
+            overlap[1, b] += p * y - q * x
+    for m in range(length):
+        for b in range(lanes):
+            p, q, x, y = unit[2 * m, b], unit[2 * m + 1, b], overlap[0, b], overlap[1, b]
+            column[2 * m, b] -= p * x - q * y
+            column[2 * m + 1, b] -= p * y + q * x
+
+
+@kernel
+def _normalise(column: Floats, rows: int, work: Floats) -> None:
+    """Scale to unit length, and leave the squared length in `work[0]`."""
+    lanes = column.shape[1]
+    for b in range(lanes):
+        work[0, b] = 0.0
+    _add_squares(column, rows, work[0])
+    for b in range(lanes):
+        work[1, b] = 1 / np.sqrt(work[0, b])
+    for row in range(rows):
+        for b in range(lanes):
+            column[row, b] *= work[1, b]
+
+
+@kernel
+def _add_squares(values: Floats, rows: int, total: Floats) -> None:
+    for m in range(rows // 2):
+        for b in range(len(total)):
+            total[b] += values[2 * m, b] ** 2 + values[2 * m + 1, b] ** 2
