@@ -42,7 +42,9 @@ def estimate(
     snapshots = _snapshots(y, _array(array))
     count = sources.lower() if isinstance(sources, str) else _whole(sources, "sources")
     name = str(method).lower()
-    estimator = _prepared(name, checked_options(name, options), array, count, field_of_view(array, field_of_view_deg))
+    estimator = _prepared(
+        name, checked_options(name, options), array, count, field_of_view(array, field_of_view_deg)
+    )
     batch = snapshots.reshape(-1, *snapshots.shape[-2:])
     estimator.check_snapshots(batch.shape[2])
     data = Data.from_snapshots(batch, np.full(len(batch), _whole(seed, "seed")))
@@ -81,7 +83,9 @@ def crb(
     else:
         polar = polar_deg if elevation_deg is None else 90 - _numbers(elevation_deg, "elevation_deg")
         given, wanted = [azimuth_deg, polar], "azimuth_deg, with polar_deg or elevation_deg"
-    if sum(angles is not None for angles in (angles_deg, azimuth_deg, polar_deg, elevation_deg)) != len(given):
+    if sum(angles is not None for angles in (angles_deg, azimuth_deg, polar_deg, elevation_deg)) != len(
+        given
+    ):
         raise InputError(f"This array takes {wanted}.")
     columns = [_numbers(angles, wanted) for angles in given]
     count = max(len(column) for column in columns)
@@ -108,7 +112,9 @@ def _prepared(method: str, options: Keys, array: Array, sources: int | str, fiel
 
 def _array(value: object) -> Array:
     if not isinstance(value, Array):
-        raise InputError("The array must come from doabench.array(), such as doabench.array('ula', sensors=8).")
+        raise InputError(
+            "The array must come from doabench.array(), such as doabench.array('ula', sensors=8)."
+        )
     return value
 
 
@@ -147,7 +153,9 @@ def _correlation(value: ArrayLike, count: int, kind: str) -> Complexes:
         matrix = upper + upper.conj().T + np.eye(count)
     valid = matrix.shape == (count, count) and np.allclose(matrix, matrix.conj().T)
     if not (valid and np.allclose(matrix.diagonal(), 1) and np.linalg.eigvalsh(matrix)[0] > -1e-9):
-        raise InputError(f"correlation must be a {count} x {count} correlation matrix, or a value that gives one.")
+        raise InputError(
+            f"correlation must be a {count} x {count} correlation matrix, or a value that gives one."
+        )
     return matrix
 
 
@@ -159,7 +167,9 @@ def _snapshots(y: ArrayLike, array: Array) -> Complexes:
     if snapshots.ndim == 1:
         snapshots = snapshots[:, None]
     if snapshots.ndim not in (2, 3) or snapshots.shape[-2] != array.sensors or not snapshots.size:
-        turned = " Swap its last two axes." if snapshots.shape[-1:] == (array.sensors,) and snapshots.size else ""
+        turned = (
+            " Swap its last two axes." if snapshots.shape[-1:] == (array.sensors,) and snapshots.size else ""
+        )
         raise InputError(
             f"The data have shape {snapshots.shape}, but this array needs ({array.sensors}, snapshots) or "
             f"(trials, {array.sensors}, snapshots).{turned}"

@@ -79,6 +79,9 @@ class Counted(Estimator):
         if length < 3 and not self._own_count:
             raise UnsuitableError(f"Sources cannot be counted from {length} snapshots. Give their number.")
 
+    def correlation_limit(self) -> float:
+        return self._prepared[1].correlation_limit()
+
     def _for_count(self, count: int) -> Estimator:
         """The estimator for this many sources, or for as many as the method can take."""
         if count not in self._prepared:

@@ -75,7 +75,9 @@ def _diagonalise(values: Floats, off: Floats) -> Floats:
             first -= 1
         half = (values[last - 1] - values[last]) / 2
         root = np.sqrt(half**2 + off[last] ** 2)
-        x = values[first] - values[last] + off[last] ** 2 / (half + (root if half >= 0 else -root))  # Wilkinson
+        x = (
+            values[first] - values[last] + off[last] ** 2 / (half + (root if half >= 0 else -root))
+        )  # Wilkinson
         bulge = off[first + 1]
         for i in range(first, last):
             length = np.sqrt(x * x + bulge * bulge)
@@ -108,7 +110,10 @@ def leading_eigenvectors(matrices: Complexes, count: int) -> tuple[Floats, Compl
             scale += abs(matrices[trial, i, i].real)
         for i in range(size):
             for j in range(size):
-                real[i, j], imaginary[i, j] = matrices[trial, i, j].real / scale, matrices[trial, i, j].imag / scale
+                real[i, j], imaginary[i, j] = (
+                    matrices[trial, i, j].real / scale,
+                    matrices[trial, i, j].imag / scale,
+                )
         values, beside = _tridiagonalise(real, imaginary)
         for i in range(size):  # turning each axis's phase makes the tridiagonal matrix real
             off[i] = np.sqrt(beside[i].real ** 2 + beside[i].imag ** 2)

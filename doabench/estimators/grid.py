@@ -12,7 +12,7 @@ from doabench.model.array import Array
 from doabench.model.directions import unit_vectors
 from doabench.model.field import FieldOfView
 from doabench.model.fisher import tangents
-from doabench.model.types import Complexes, Floats, Ints
+from doabench.model.types import Floats, Ints
 
 GridStep = Annotated[float, Field(gt=0, le=45)]
 MAX_GRID_ENTRIES = 10**8  # points times sensors
@@ -45,14 +45,25 @@ def region(array: Array, field: FieldOfView) -> Region:
 class Grid:
     """Directions that cover a field of view.
 
-    With `step_deg` they are that far apart. Otherwise there are `density` to a beamwidth, evenly in sine
-    on a line. In two dimensions they lie on rings, spread evenly over the sphere.
+    With `step_deg` they are that far apart. Otherwise there are `density` to a beamwidth, and no further
+    apart than `coarsest_deg`; on a line that is at broadside, and they are even in sine. In two dimensions they lie on rings, spread evenly over the sphere.
     """
 
-    def __init__(self, array: Array, field: FieldOfView, step_deg: float | None, density: float) -> None:
+    def __init__(
+        self,
+        array: Array,
+        field: FieldOfView,
+        step_deg: float | None,
+        density: float = 1.0,
+        coarsest_deg: float = 7.0,
+    ) -> None:
         self.array = array
         self.region = region(array, field)
-        step = np.radians(step_deg) if step_deg else 1 / (density * max(array.aperture, 2.0))
+        step = (
+            np.radians(step_deg)
+            if step_deg
+            else min(1 / (density * array.aperture), np.radians(coarsest_deg))
+        )
         extent = np.ptp(np.radians(field.limits_deg), axis=1)
         if (points := np.prod(extent / step + 1)) * array.sensors > MAX_GRID_ENTRIES:
             raise UnsuitableError(
@@ -64,7 +75,9 @@ class Grid:
         elif step_deg:
             self.directions_deg = multiples(*field.limits_deg[0], step_deg)[:, None]
         else:
-            self.directions_deg = np.degrees(np.arcsin(_spread(self.region.low, self.region.high, step)))[:, None]
+            self.directions_deg = np.degrees(np.arcsin(_spread(self.region.low, self.region.high, step)))[
+                :, None
+            ]
         if field.dims == 1 and self.region.wraps and np.ptp(self.directions_deg) >= np.ptp(field.limits_deg):
             self.directions_deg = self.directions_deg[:-1]
         self.vectors = unit_vectors(self.directions_deg)
@@ -81,9 +94,9 @@ class Grid:
         return np.ascontiguousarray(KDTree(self.vectors).query(self.vectors, min(9, points))[1][:, 1:])
 
     @cached_property
-    def response(self) -> Complexes:
-        """(sensors, points)."""
-        return self.array.response(self.vectors)
+    def real_rows(self) -> Floats:
+        """[Re a, Im a], (points, 2 sensors)."""
+        return np.ascontiguousarray(self.real_response.T)
 
     @cached_property
     def real_response(self) -> Floats:
@@ -93,6 +106,11 @@ class Grid:
 
 
 shared_grid = lru_cache(maxsize=4)(Grid)
+
+
+def off_grid_step_deg(array: Array) -> float:
+    """The default grid of methods that correct its points: 2 degrees, or half a beamwidth if that is less."""
+    return min(2.0, 29 / array.aperture)
 
 
 def multiples(low: float, high: float, step: float) -> Floats:

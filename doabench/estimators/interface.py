@@ -72,12 +72,17 @@ class Data:
     @cached_property
     def covariance(self) -> Complexes:
         """The mean of y y^H, (trials, sensors, sensors)."""
-        return self.snapshots @ self.snapshots.conj().swapaxes(1, 2) / self.length
+        return self._moments(conjugate=True)
 
     @cached_property
     def pseudo_covariance(self) -> Complexes:
         """The mean of y y^T, which only non-circular sources make non-zero."""
-        return self.snapshots @ self.snapshots.swapaxes(1, 2) / self.length
+        return self._moments(conjugate=False)
+
+    def _moments(self, conjugate: bool) -> Complexes:
+        from doabench.estimators.moments import second_moments  # numba is slow to import
+
+        return second_moments(self.snapshots, conjugate)
 
 
 @dataclass(frozen=True)
@@ -102,12 +107,19 @@ class Estimator:
     counts_sources: ClassVar[bool] = False
     """Whether it has `estimate_with_count`, which `sources: auto` then uses."""
 
+    batched: ClassVar[bool] = True
+    """False for a slow method, which the runner then gives one trial at a time."""
+
     def __init__(self, problem: Problem, options: Any) -> None:
         self.problem = problem
         self.options = options
 
     def check_snapshots(self, length: int) -> None:
         """Raise UnsuitableError if this many snapshots are too few."""
+
+    def correlation_limit(self) -> float:
+        """The largest correlation between sources that the method is built for."""
+        return 1.0
 
     def estimate(self, data: Data) -> Estimates:
         """Directions in each trial. A trial's result never depends on the rest of its batch."""

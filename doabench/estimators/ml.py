@@ -29,6 +29,9 @@ class MaximumLikelihood(Estimator):
         self._noncircular = Likelihood(problem, noncircular=True)
         self._circular.grid  # noqa: B018  (refuses a grid that is too large)
 
+    def correlation_limit(self) -> float:
+        return float(self._circular.allows_correlation)
+
     def estimate(self, data: Data) -> Estimates:
         samples, scales = real_samples(data, 2)
         fits = []

@@ -34,7 +34,9 @@ class NoncircularMaximumLikelihood(Estimator):
         @model_validator(mode="after")
         def _one_choice(self) -> Self:
             if self.common_phase and self.phase_deg is not None:
-                raise ValueError("give phase_deg for known phases or common_phase for an unknown one, not both")
+                raise ValueError(
+                    "give phase_deg for known phases or common_phase for an unknown one, not both"
+                )
             return self
 
     def __init__(self, problem: Problem, options: Options) -> None:
@@ -45,6 +47,9 @@ class NoncircularMaximumLikelihood(Estimator):
             raise InputError(message, ("phase_deg",))
         self._likelihood = Likelihood(problem, noncircular=True)
         self._likelihood.grid  # noqa: B018  (refuses a grid that is too large)
+
+    def correlation_limit(self) -> float:
+        return float(self._likelihood.allows_correlation)
 
     def estimate(self, data: Data) -> Estimates:
         samples, scales = real_samples(data, 1)

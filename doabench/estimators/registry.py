@@ -16,6 +16,18 @@ MAX_SOURCES = 500
 METHODS = {
     "ml": "ml:MaximumLikelihood",
     "ml-nc": "ml_nc:NoncircularMaximumLikelihood",
+    "ogsbi-nc": "ogsbi_nc:NoncircularOgsbi",
+    "ogsbi-na": "ogsbi_na:CovarianceOgsbi",
+    "ogsbi": "ogsbi:SnapshotOgsbi",
+    "sbl": "sbl:SparseBayesianLearning",
+    "l1-svd": "l1_svd:L1Svd",
+    "music": "music:Music",
+    "root-music": "root_music:RootMusic",
+    "esprit": "esprit:Esprit",
+    "ss-music": "ss_music:CoarrayMusic",
+    "nc-music": "nc_music:NoncircularMusic",
+    "bartlett": "bartlett:Bartlett",
+    "mvdr": "mvdr:Mvdr",
 }
 
 

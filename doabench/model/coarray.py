@@ -30,7 +30,9 @@ def virtual_sensors(array: Array) -> int:
 def most_sources(array: Array, noncircular: bool) -> int:
     """How many uncorrelated sources have no more unknowns than the co-arrays have real measurements."""
     first, second = np.triu_indices(array.sensors)
-    codes = array.positions @ np.array([1, np.pi, np.e])  # equal vectors, and hardly any others, get equal codes
+    codes = array.positions @ np.array(
+        [1, np.pi, np.e]
+    )  # equal vectors, and hardly any others, get equal codes
     measurements = 2 * (_distinct(np.abs(codes[first] - codes[second])) - 1)
     if noncircular:
         measurements += 2 * _distinct(codes[first] + codes[second])

@@ -86,7 +86,13 @@ def precision_in_span(inside: Floats, partners: Floats, noise: float) -> tuple[F
 
 @kernel
 def fisher_matrix(
-    inside: Floats, outside: Floats, partners: Floats, precision: Floats, noise: float, rank: int, correlated: bool
+    inside: Floats,
+    outside: Floats,
+    partners: Floats,
+    precision: Floats,
+    noise: float,
+    rank: int,
+    correlated: bool,
 ) -> Floats:
     """F for one snapshot. If `correlated`, all of P is unknown, which uses up the parts inside the span."""
     count, size = len(partners) // rank, len(inside) // rank
@@ -105,7 +111,9 @@ def fisher_matrix(
                 total += (within * xx[x, y + s] + beyond[x, y + s] / noise) * bb[b, c + s]
                 total += within * xb[x, c + s] * xb[y + s, b]
             fisher[i, j] = fisher[j, i] = rank * total * scale * (0.5 if j < count else 1.0)
-        fisher[i, size] = fisher[size, i] = within * rank * scale * noise * dot(whitened[x], whitened_partners[b])
+        fisher[i, size] = fisher[size, i] = (
+            within * rank * scale * noise * dot(whitened[x], whitened_partners[b])
+        )
     fisher[size, size] = (outside.shape[1] - len(precision)) / 2
     for i in range(len(precision)):
         fisher[size, size] += noise**2 * dot(precision[i], precision[i]) / 2

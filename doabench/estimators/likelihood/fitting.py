@@ -9,7 +9,7 @@ from doabench.estimators.grid import Grid, region, shared_grid
 from doabench.estimators.interface import Data, Problem
 from doabench.estimators.likelihood.samples import fitted_estimates, real_samples
 from doabench.estimators.likelihood.scoring import Fit, Model, climb
-from doabench.estimators.likelihood.search import FINE, Search, scan_table
+from doabench.estimators.likelihood.search import FINE, ROUGH, Search, scan_table, shrunk
 from doabench.model.directions import unit_vectors
 from doabench.model.fisher import FIXED_PHASE, FREE_PHASES, PHASE, POWER
 from doabench.model.types import Floats
@@ -25,6 +25,11 @@ class Likelihood:
         self.rank = 1 if noncircular else 2
         view = region(problem.array, problem.field_of_view)
         self._model = Model(problem.array.positions.copy(), view, self.rank, int(FREE_PHASES), False, 1.0)
+
+    @property
+    def allows_correlation(self) -> bool:
+        """Whether a free source covariance leaves room to measure the noise."""
+        return self.problem.sources * self.rank <= 2 * self.problem.array.sensors - 2
 
     @cached_property
     def grid(self) -> Grid:
@@ -51,7 +56,10 @@ class Likelihood:
         phases: int = FIXED_PHASE,
         phase: Floats | float = 0.0,
     ) -> Estimates:
-        """The nearest maximum to each trial's (sources, dims) start. Sources that are NaN stay missing."""
+        """The nearest maximum to each trial's (sources, dims) start.
+
+        Sources that are NaN stay missing. If there are more than the problem has, the least needed go.
+        """
         model = self._model._replace(snapshots=float(data.length), correlated=correlated, phases=int(phases))
         samples, scales = real_samples(data, self.rank)
         starts = np.empty((*starts_deg.shape[:2], 5))
@@ -59,10 +67,16 @@ class Likelihood:
         starts[..., PHASE] = np.reshape(phase, (-1, 1))
         starts[..., POWER] = 1 / (self.rank * starts.shape[1])
         found = np.isfinite(starts[..., 0])
-        counts = found.sum(axis=1)
-        parts = []
-        for count in set(counts.tolist()) - {0}:
-            rows = np.flatnonzero(counts == count)
-            fits = [climb(model, samples[row], starts[row, found[row]], 0.5, FINE) for row in rows]
-            parts.append((rows, self.estimates(fits, scales[rows], data.length)))
-        return gathered(parts, len(data), starts_deg.shape[2], least=starts.shape[1])
+        wanted = self.problem.sources
+        counts = np.minimum(found.sum(axis=1), wanted)
+
+        def fitted(row: int) -> Fit:
+            start = starts[row, found[row]]
+            fit = climb(model, samples[row], start, 0.5, FINE if len(start) <= wanted else ROUGH)
+            return shrunk(model, samples[row], fit, wanted, FINE)
+
+        groups = (np.flatnonzero(counts == count) for count in set(counts.tolist()) - {0})
+        parts = [
+            (rows, self.estimates(list(map(fitted, rows)), scales[rows], data.length)) for rows in groups
+        ]
+        return gathered(parts, len(data), starts_deg.shape[2], least=wanted)

@@ -9,22 +9,26 @@ from doabench.model.directions import directions_deg
 from doabench.model.fisher import PHASE, POWER, variances
 from doabench.model.types import Floats
 
-LEAST_NOISE = 1e-10  # of the mean power; it keeps noise-free data from having an infinite likelihood
+_LEAST_NOISE = 1e-10  # of the mean power; it keeps noise-free data from having an infinite likelihood
 
 
-def real_samples(data: Data, rank: int) -> tuple[Floats, Floats]:
-    """Each trial's S, scaled to a mean power of 1, and that scale."""
+def real_samples(
+    data: Data, rank: int, phase: Floats | None = None, least_noise: float = _LEAST_NOISE
+) -> tuple[Floats, Floats]:
+    """Each trial's S, scaled to a mean power of 1 and with any `phase` taken out, and that scale."""
     covariance = data.covariance
     trials, sensors, _ = covariance.shape
     samples = np.empty((trials, 2 * sensors, 2 * sensors))
-    upper = covariance + data.pseudo_covariance if rank == 1 else covariance
-    lower = covariance - data.pseudo_covariance if rank == 1 else covariance
+    upper = lower = covariance
+    if rank == 1:
+        pseudo = data.pseudo_covariance * (1 if phase is None else np.exp(2j * phase)[:, None, None])
+        upper, lower = covariance + pseudo, covariance - pseudo
     samples[:, :sensors, :sensors], samples[:, sensors:, :sensors] = upper.real, upper.imag
     samples[:, :sensors, sensors:], samples[:, sensors:, sensors:] = -lower.imag, lower.real
     diagonals = samples.reshape(trials, -1)[:, :: 2 * sensors + 1]
     scales = diagonals.sum(axis=1) / (2 * sensors)
     samples /= scales[:, None, None]
-    diagonals += LEAST_NOISE
+    diagonals += least_noise
     return samples, scales
 
 

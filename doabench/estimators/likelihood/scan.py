@@ -26,7 +26,14 @@ def column_products(left: Floats, right: Floats, points: int) -> Floats:
 
 @kernel
 def best_additions(
-    model: Model, sample: Floats, fit: Fit, table: Floats, beams: Floats, vectors: Floats, neighbours: Ints, most: int
+    model: Model,
+    sample: Floats,
+    fit: Fit,
+    table: Floats,
+    beams: Floats,
+    vectors: Floats,
+    neighbours: Ints,
+    most: int,
 ) -> tuple[Floats, Floats]:
     """A table of up to `most` new sources, best first, and the log likelihood that each would gain.
 
@@ -74,6 +81,8 @@ def best_additions(
         for axis in range(3):
             additions[k, axis] = vectors[g, axis]
         additions[k, PHASE] = -turn
-        additions[k, POWER] = (ratio - 1) / abs(s[0, g] * cosine**2 + 2 * s[1, g] * cosine * sine + s[2, g] * sine**2)
+        additions[k, POWER] = (ratio - 1) / abs(
+            s[0, g] * cosine**2 + 2 * s[1, g] * cosine * sine + s[2, g] * sine**2
+        )
         gains[k] = model.snapshots * model.rank / 2 * (ratio - 1 - np.log(ratio))
     return additions, gains

@@ -72,7 +72,9 @@ def evaluate(model: Model, sample: Floats, sources: Floats, noise: float) -> Fit
     """The fit at these values. A correlated model finds its own powers, and writes them into `sources`."""
     count, rank, size = len(sources), model.rank, len(sample)
     signals = count * rank
-    basis, inside, outside = split_by_span(response_rows(model.positions, sources, model.region.dims, rank), signals)
+    basis, inside, outside = split_by_span(
+        response_rows(model.positions, sources, model.region.dims, rank), signals
+    )
     span = len(basis)
     projected = basis @ sample
     seen = projected @ basis.T

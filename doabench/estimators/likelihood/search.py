@@ -41,7 +41,9 @@ class Search:
         near = evaluate(other.model, self.sample, fit.sources.copy(), fit.noise)
         if fit.cost - near.cost < needed / 2 and not self.doubtful:
             return fit
-        rival = other._improved(min(other._climb(fit.sources, fit.noise), other._greedy(), key=lambda f: f.cost))
+        rival = other._improved(
+            min(other._climb(fit.sources, fit.noise), other._greedy(), key=lambda f: f.cost)
+        )
         if fit.cost - rival.cost < needed:
             return fit
         self.model = other.model
@@ -80,20 +82,7 @@ class Search:
         return fit
 
     def _shrunk(self, fit: Fit) -> Fit:
-        """Drop the least needed source and fit again, until the count is right."""
-        while len(fit.sources) > self.count:
-            fit = self._climb(np.delete(fit.sources, self._worth(fit).argmin(), 0), fit.noise)
-        return fit
-
-    def _worth(self, fit: Fit) -> Floats:
-        """Roughly the log likelihood that would be lost without each source."""
-        count = len(fit.sources)
-        if self.model.correlated:
-            fewer = (np.delete(fit.sources, source, 0) for source in range(count))
-            costs = np.array([evaluate(self.model, self.sample, sources, fit.noise).cost for sources in fewer])
-            return self.model.snapshots * (costs - fit.cost)
-        first_power = self.model.region.dims * count
-        return self.model.snapshots / 2 / variances(fit.fisher)[first_power : first_power + count]
+        return shrunk(self.model, self.sample, fit, self.count, ROUGH)
 
     def _misfit(self, fit: Fit) -> float:
         """How far C^-1 S - I is above what chance gives, in standard deviations."""
@@ -104,12 +93,14 @@ class Search:
         residual.flat[:: size + 1] -= 1
         moments = size**2 / 4 if self.model.rank == 2 else size * (size + 1) / 2
         freedom = max(moments - len(fit.ascent), 1)
-        return float((self.model.snapshots / 2 * np.vdot(residual, residual.T) - freedom) / (2 * freedom) ** 0.5)
+        return float(
+            (self.model.snapshots / 2 * np.vdot(residual, residual.T) - freedom) / (2 * freedom) ** 0.5
+        )
 
     def _exchanges(self, fit: Fit) -> Iterator[Fit]:
         """Rival fits; none if every source is needed, no other is, and the residual looks like noise."""
         additions, gains = self._additions(fit, _RIVALS)
-        worth = self._worth(fit)
+        worth = _worth(self.model, self.sample, fit)
         poor = self._misfit(fit) > _MISFIT
         if not poor and gains[0] < _CHANCE < worth.min():
             return
@@ -130,6 +121,25 @@ class Search:
                 break
             fit = better
         return fit
+
+
+def shrunk(model: Model, sample: Floats, fit: Fit, count: int, tolerance: float) -> Fit:
+    """Drop the least needed source and fit again, until there are no more than `count`."""
+    while len(fit.sources) > count:
+        rest = np.delete(fit.sources, _worth(model, sample, fit).argmin(), 0)
+        fit = climb(model, sample, rest, fit.noise, tolerance if len(rest) == count else ROUGH)
+    return fit
+
+
+def _worth(model: Model, sample: Floats, fit: Fit) -> Floats:
+    """Roughly the log likelihood that would be lost without each source."""
+    count = len(fit.sources)
+    if model.correlated:
+        fewer = (np.delete(fit.sources, source, 0) for source in range(count))
+        costs = np.array([evaluate(model, sample, sources, fit.noise).cost for sources in fewer])
+        return model.snapshots * (costs - fit.cost)
+    first_power = model.region.dims * count
+    return model.snapshots / 2 / variances(fit.fisher)[first_power : first_power + count]
 
 
 def scan_table(grid: Grid, rank: int) -> Floats:

@@ -1,0 +1,1 @@
+"""The parts of off-grid sparse Bayesian inference on a co-array. Equation numbers are the first paper's."""

@@ -1,0 +1,105 @@
+"""Multi-snapshot sparse Bayesian learning (Gerstoft, Mecklenbräuker, Xenaki and Nannuru 2016).
+
+Each grid point has a power gamma, learnt by a fixed-point iteration on the likelihood. The noise power is
+what the strongest peaks leave unexplained; with as many sources as sensors, it is learnt like a gamma.
+"""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+from doabench.compiled import kernel
+from doabench.estimators import needs
+from doabench.estimators.grid import highest_peaks, shared_grid
+from doabench.estimators.interface import Data, Problem
+from doabench.estimators.scanning import ScanOptions
+from doabench.estimators.sparse import SparseEstimator, noise_power, real_rows
+from doabench.estimators.sparse_rows import (
+    pair_product,
+    survivors,
+    unexplained,
+    whitened_rows,
+    with_quadratures,
+)
+from doabench.model.linalg import dot, orthonormal_rows
+from doabench.model.types import Complexes, Floats, Ints
+
+_DENSITY = {1: (6.0, 1.0), 2: (4.0, 5.0)}  # points to a beamwidth, and the coarsest step in degrees
+_LEAST_NOISE = 1e-6  # of the mean power; below it the grid's mismatch matters more than the noise
+
+
+class SparseBayesianLearning(SparseEstimator):
+    """Sparse Bayesian learning on any array; it needs few snapshots and tolerates coherence."""
+
+    class Options(ScanOptions):
+        tolerance: PositiveFloat = 1e-3
+        max_iterations: Annotated[int, Field(ge=1, le=100_000)] = 500
+
+    def __init__(self, problem: Problem, options: Options) -> None:
+        needs.identifiable(problem, noncircular=False)
+        array = problem.array
+        grid = shared_grid(array, problem.field_of_view, options.grid_deg, *_DENSITY[array.dims])
+        super().__init__(problem, options, grid, correlated=False)
+
+    def eigenvectors_used(self, data: Data) -> int:
+        return (
+            min(self.problem.array.sensors, data.length) if data.has_snapshots else self.problem.array.sensors
+        )
+
+    def powers(self, values: Floats, vectors: Complexes, snapshots: int) -> tuple[Floats, Floats]:
+        rows = real_rows(values, vectors)
+        count = self.problem.sources
+        # A strong source between grid points leaves a residual that would pass for noise, and hide a weak one.
+        most_noise = 2 * noise_power(values, count, snapshots) if count < min(len(values), snapshots) else 1.0
+        stop = (self.options.tolerance, self.options.max_iterations)
+        return _learn(
+            self.grid.real_rows, self.grid.neighbours, rows, count, most_noise, *stop
+        ), self.grid.vectors
+
+
+@kernel
+def _learn(
+    table: Floats,
+    neighbours: Ints,
+    roots: Floats,
+    count: int,
+    most_noise: float,
+    tolerance: float,
+    iterations: int,
+) -> Floats:
+    """The powers. The covariance is the sum of r r^H over `roots`, and all vectors are real rows."""
+    points, size = table.shape
+    active, ones = np.arange(points), np.ones(points)
+    beams = with_quadratures(table, active, ones) @ roots.T
+    gamma, amplitude = np.zeros(points), np.zeros(points)
+    for g in range(points):
+        gamma[g] = pair_product(beams, beams, g) * 4 / size**2
+    noise = 0.1
+    for _ in range(iterations):
+        active = survivors(active, gamma, amplitude, noise / size)
+        used = len(active)
+        rows = with_quadratures(table, active, amplitude)
+        whitened = whitened_rows(rows, noise)
+        heard = whitened @ roots.T
+        change = total = determined = 0.0
+        for i in range(used):
+            g, share = active[i], dot(whitened[2 * i], rows[2 * i])
+            ratio = pair_product(heard, heard, i) / share
+            new = gamma[g] * ratio * np.sqrt(min(ratio, 1.5))  # over-relaxed; the fixed points are the same
+            determined += share
+            change += abs(new - gamma[g])
+            total += new
+            gamma[g] = new
+
+        if 2 * count < size:
+            basis = orthonormal_rows(with_quadratures(table, highest_peaks(gamma, neighbours, count), ones))
+            explained = (roots @ basis.T).ravel()
+            noise = (size - 2 * dot(explained, explained)) / (size - len(basis))
+        else:
+            left = unexplained(roots, rows, heard).ravel()
+            noise = dot(left, left) / max(size / 2 - determined, 1e-3)
+        noise = max(min(noise, most_noise), _LEAST_NOISE)
+        if change < tolerance * total:
+            break
+    return gamma

@@ -1,0 +1,86 @@
+"""What the sparse methods on snapshots share: the data's reduction, and reading sources off a sparse grid."""
+
+import numpy as np
+
+from doabench.estimators.eigen import leading_eigenvectors
+from doabench.estimators.estimates import Estimates
+from doabench.estimators.grid import Grid, highest_peaks
+from doabench.estimators.interface import Data, Estimator, Problem, Spectrum
+from doabench.estimators.likelihood.fitting import Likelihood
+from doabench.estimators.scanning import ScanOptions
+from doabench.model.directions import directions_deg
+from doabench.model.types import Complexes, Floats
+
+
+def real_rows(values: Floats, vectors: Complexes) -> Floats:
+    """The leading columns of U S in the SVD of the snapshots, over the root of their number, as real rows."""
+    reduced = vectors * np.sqrt(values[: len(vectors), None])
+    return np.concatenate([reduced.real, reduced.imag], axis=1)
+
+
+def noise_power(values: Floats, sources: int, snapshots: int) -> float:
+    """The mean of the smaller eigenvalues, corrected for the noise that the sources' subspace takes up."""
+    return float(values[sources:].mean() * snapshots / (snapshots - sources))
+
+
+class SparseEstimator(Estimator):
+    """A method that spreads power over a few points of a grid.
+
+    With `refine`, each peak is replaced by the power-weighted mean of it and its neighbours, and those
+    directions are then fitted off the grid by the likelihood.
+    """
+
+    def __init__(self, problem: Problem, options: ScanOptions, grid: Grid, correlated: bool) -> None:
+        super().__init__(problem, options)
+        self.grid = grid
+        self._correlated = correlated
+        self._likelihood = Likelihood(problem, noncircular=False)
+
+    def powers(self, values: Floats, vectors: Complexes, snapshots: int) -> tuple[Floats, Floats]:
+        """One trial's power at each grid point, and the unit vectors where those points ended up.
+
+        It is given the covariance's eigenvalues, scaled to a mean of 1, and its eigenvectors as rows.
+        """
+        raise NotImplementedError
+
+    def _decompose(self, data: Data) -> tuple[Floats, Complexes, Floats]:
+        values, vectors = leading_eigenvectors(data.covariance, self.eigenvectors_used(data))
+        scales = values.mean(axis=1)
+        return np.maximum(values / scales[:, None], 0), vectors, scales
+
+    def eigenvectors_used(self, data: Data) -> int:
+        return self.problem.sources
+
+    def estimate(self, data: Data) -> Estimates:
+        found = np.full((len(data), self.problem.sources, 3), np.nan)
+        for trial, (values, vectors) in enumerate(zip(*self._decompose(data)[:2], strict=True)):
+            peaks = self._read_out(*self.powers(values, vectors, data.length))
+            found[trial, : len(peaks)] = peaks
+        found_deg = directions_deg(found, self.problem.array.dims)
+        if self.options.refine:
+            return self._likelihood.refit(data, found_deg, correlated=self._correlated)
+        return Estimates(found_deg).ordered()
+
+    def _read_out(self, powers: Floats, vectors: Floats) -> Floats:
+        count = self.problem.sources
+        peaks = highest_peaks(powers, self.grid.neighbours, 4 * count)
+        peaks = peaks[powers[peaks] > 0]
+        around = np.column_stack([peaks, self.grid.neighbours[peaks]])
+        # A peak at one end of a line that wraps has a neighbour at the other end, which must not pull it.
+        weights = powers[around] * ((vectors[around] * vectors[peaks, None]).sum(axis=2) > 0.5)
+        strongest = np.argsort(-weights.sum(axis=1), kind="stable")[:count]
+        if not self.options.refine:
+            return vectors[peaks[strongest]]
+        means = (weights[strongest, :, None] * vectors[around[strongest]]).sum(axis=1)
+        return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True))
+
+    def spectrum(self, data: Data) -> Spectrum:
+        values, vectors, scales = self._decompose(data.select(slice(1)))
+        powers, places = self.powers(values[0], vectors[0], data.length)
+        used = powers > 0
+        return Spectrum(
+            directions_deg(places[used], self.problem.array.dims), scales[0] * powers[used], stems=True
+        )
+
+    def unrefined_grid_deg(self) -> Floats | None:
+        return None if self.options.refine else self.grid.directions_deg
