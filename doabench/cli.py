@@ -1,5 +1,6 @@
 """The command line. Each command imports its work only when it is called, so that --help is instant."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -201,6 +202,7 @@ def init(
 
 def main() -> None:
     """Bad input and a failing disk get a message, not a traceback."""
+    gc.set_threshold(50_000)  # importing and drawing make many objects, and little garbage
     try:
         app(prog_name="doabench")
     except (ValueError, OSError) as error:
@@ -210,3 +212,5 @@ def main() -> None:
             raise
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # the process is ending, so a last collection would only cost time

@@ -153,6 +153,8 @@ def test_sound_comes_from_the_side_that_it_reaches_first(found, tmp_path):
 def test_real_pairs_of_channels(found, iq):
     pairs = np.stack([Y.real, Y.imag], 1 if iq == "interleaved" else 0).reshape(2 * SENSORS, -1)
     assert found(pairs.T, iq=iq) == found(Y)
+    unsigned = np.rint(127.5 + 15 * pairs).astype(np.uint8)
+    assert found(unsigned, iq=iq)["angles_deg"] == pytest.approx(ANGLES, abs=0.1)
     with pytest.raises(InputError, match="iq: interleaved"):
         found(pairs)
 
@@ -216,6 +218,10 @@ def test_credible_intervals(found):
         for angle, (low, high) in zip(record["angles_deg"], record["interval95_deg"], strict=True)
     )
     assert record["log_evidence"] > 100
+    assert (
+        found(snapshots(angles=[]), {"estimators": ["nested-sampling"], "sources": "auto"})["angles_deg"]
+        == []
+    )
 
 
 @pytest.mark.parametrize(
@@ -226,6 +232,8 @@ def test_credible_intervals(found):
         (Y[:5], {}, {}, "5 x 200, but the array needs 6"),
         (Y[:, :0], {}, {}, "6 x 0"),
         (Y.real, {}, {}, "samples are real"),
+        (Y.real + 0j, {}, {}, "samples are real"),
+        (R.real, {}, {"holds": "covariance"}, "mirror image"),
         (np.array(["a"]), {}, {}, "not numbers"),
         (Y, {}, {"holds": "covariance"}, "is 6 x 6, not 6 x 200"),
         (np.triu(R), {}, {"holds": "covariance"}, "not Hermitian"),

@@ -59,9 +59,10 @@ def write_trials(scene: Scene, trials: int, trials_path: Path, truth_path: Path)
 def read_estimates(paths: list[Path], scenes: Iterable[Scene]) -> list[Returned]:
     """One file for each scene. Any that was not made for these scenes' trials is refused."""
     known = {_draws_id(scene): scene for scene in dict.fromkeys(scenes)}
-    returned, seen = [], {}
+    returned = []
+    seen: dict[Scene, Path] = {}
     for path in paths:
-        identity = read_variable(path, "trials_id").ravel() if "trials_id" in variable_shapes(path) else []
+        identity = _optional(path, "trials_id")
         if len(identity) != 2:
             raise InputError(f"{path} needs the variable trials_id, copied from the exported file.")
         if (scene := known.get(identity[0])) is None:
@@ -124,6 +125,10 @@ def _angles(path: Path, name: str, trials: float) -> Floats:
     return np.asarray((values if len(values) == trials else values.T).real, float)
 
 
+def _optional(path: Path, name: str) -> Floats:
+    return read_variable(path, name).real.ravel() if name in variable_shapes(path) else np.empty(0)
+
+
 def _seconds(path: Path) -> float:
-    seconds = read_variable(path, "seconds_per_trial") if "seconds_per_trial" in variable_shapes(path) else []
-    return float(np.mean(np.abs(seconds))) if np.size(seconds) else np.nan
+    seconds = _optional(path, "seconds_per_trial")
+    return float(seconds.mean()) if seconds.size else np.nan

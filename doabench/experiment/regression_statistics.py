@@ -49,7 +49,7 @@ class Evidence:
 def same_trials(old: Errors, new: Errors) -> Bools:
     """Which paired trials differ by no more than rounding."""
     close = np.isclose(old.rms_deg, new.rms_deg, _SAME_SHARE, _SAME_DEG)
-    return close & (old.resolved == new.resolved)
+    return np.asarray(close & (old.resolved == new.resolved))
 
 
 def evidence_of_loss(old: Errors, new: Errors, least_rise: float) -> list[Evidence]:
@@ -61,7 +61,7 @@ def evidence_of_loss(old: Errors, new: Errors, least_rise: float) -> list[Eviden
     evidence = [Evidence(_sign_flip((after - before)[changed]), larger)]
     was_gross, is_gross = (~errors.resolved | (errors.rms_deg > clip) for errors in (old, new))
     mended, broken = int(np.sum(was_gross & ~is_gross)), int(np.sum(is_gross & ~was_gross))
-    # With fewer, McNemar's test could never be significant, and would only weaken the others.
+    # With fewer, McNemar's test could not reach any usual level, and would only weaken the others.
     if mended + broken >= 5:
         more = (
             broken - mended >= _LEAST_GROSS_RISE * len(old) or new.rmse_deg > (1 + least_rise) * old.rmse_deg

@@ -37,10 +37,12 @@ def by_sensor(samples: Samples, settings: Settings, sensors: int) -> NDArray[Any
             "Set sensors_in: rows, sensors_in: columns or holds: covariance."
         )
     values = values if fitting == ["rows"] else values.T
+    if values.dtype.kind == "u":  # the offset of unsigned samples would pass for a source at broadside
+        values = values - values.mean(axis=1, keepdims=True)
     if settings.iq:
         parts = (values[::2], values[1::2]) if settings.iq == "interleaved" else np.split(values, 2)
         return np.asarray(parts[0] + 1j * parts[1])
-    return values
+    return values if np.iscomplexobj(values) and values.imag.any() else values.real
 
 
 def square(samples: Samples, sensors: int) -> Complexes:
@@ -50,6 +52,8 @@ def square(samples: Samples, sensors: int) -> Complexes:
         raise InputError(
             f"The covariance of {sensors} sensors is {sensors} x {sensors}, not {_shape(values)}."
         )
+    if not np.iscomplexobj(values):
+        raise InputError("The covariance is real, so it cannot tell a direction from its mirror image.")
     return values.astype(complex)
 
 

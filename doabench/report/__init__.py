@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 def print_tables(results: "Results") -> None:
-    """Print each sweep's RMSE beside the bounds."""
+    """Print each sweep's RMSE beside the bounds, and then the notes on standard error."""
     from doabench.report.overview import print_overview
 
     print_overview(results)

@@ -1,10 +1,8 @@
 """Figures of a sweep: RMSE with the bounds, shares of trials, and accuracy against run time."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -14,7 +12,16 @@ from matplotlib.ticker import FixedLocator, NullLocator
 from doabench.model.types import Floats
 from doabench.report.names import axis_label, value_text
 from doabench.report.sheets import Sheet
-from doabench.report.style import COLUMN_IN, PAGE_IN, bound_style, line_style, panels, plain_numbers, wrapped
+from doabench.report.style import (
+    COLUMN_IN,
+    PAGE_IN,
+    Legend,
+    bound_style,
+    line_style,
+    panels,
+    plain_numbers,
+    wrapped,
+)
 
 MOST_PANELS = 24
 _MOST_MARKERS = 25
@@ -52,7 +59,7 @@ def share_figure(sheet: Sheet, column: str, label: str) -> Figure:
     """The share of trials in a column of the summary."""
 
     def draw(ax: Axes, part: Sheet) -> None:
-        _draw_estimators(ax, part, column, f"{column}_low", f"{column}_high")
+        _draw_estimators(ax, part, column, column, column)
         ax.set(ylim=(-0.04, 1.04), yticks=[0, 0.25, 0.5, 0.75, 1], ylabel=label)
 
     return _faceted(sheet, draw, _legend(sheet.estimators, sheet.numbers[column], _is_curve(sheet)), 2.1)
@@ -71,7 +78,7 @@ def cost_figure(sheets: list[Sheet]) -> Figure | None:
         return None
     figure, (ax,) = panels(1, 1, COLUMN_IN, 2.1, _legend(sheets[0].estimators, means, lines=False))
     for index, place in enumerate(means.T):
-        ax.plot(*place, **_marks(index) | {"markersize": 5})
+        ax.plot(*place, **line_style(index, linestyle="", markersize=5))
     ax.set(xscale="log", yscale="log", xlabel="Time for a trial (ms)", ylabel="RMSE relative to the best")
     ax.set(xlim=_log_ticks(ax.xaxis, means[0]), ylim=_log_ticks(ax.yaxis, means[1]))
     ax.grid()
@@ -83,24 +90,19 @@ def _is_curve(sheet: Sheet) -> bool:
     return along is not None and sheet.numeric(along) and len(set(sheet.keys[along])) > 1
 
 
-def _marks(index: int) -> dict[str, Any]:
-    return {name: value for name, value in line_style(index).items() if name != "dashes"} | {"linestyle": ""}
-
-
-def _legend(labels: list[str], values: Floats, lines: bool) -> list[tuple[Artist, str]]:
+def _legend(labels: list[str], values: Floats, lines: bool) -> Legend:
     shown = np.flatnonzero(np.isfinite(values).any(axis=0)).tolist()
-    return [(Line2D([], [], **(line_style if lines else _marks)(index)), labels[index]) for index in shown]
+    changes = {} if lines else {"linestyle": ""}
+    return [(Line2D([], [], **line_style(index, **changes)), labels[index]) for index in shown]
 
 
-def _faceted(
-    sheet: Sheet, draw: Callable[[Axes, Sheet], None], legend: list[tuple[Artist, str]], height_in: float
-) -> Figure:
+def _faceted(sheet: Sheet, draw: Callable[[Axes, Sheet], None], legend: Legend, height_in: float) -> Figure:
     facets = sheet.facets()
     shown = facets[:MOST_PANELS]
     columns = 1 if len(shown) == 1 else 2 if len(shown) in (2, 4) else 3
     width_in = PAGE_IN if columns > 1 else COLUMN_IN
     names = _categories(shown[0][1], width_in / columns - 0.6)
-    below_in = 0.55 if _upright(shown[0][1]) else 0.11 * max((name.count("\n") for name in names), default=0)
+    below_in = 0.55 if _upright(shown[0][1]) else 0.18 * max((name.count("\n") for name in names), default=0)
     titled = bool(shown[0][0]) or sheet.partial
     figure, axes = panels(
         len(shown), columns, width_in, height_in * (1 - 0.12 * (columns - 1)), legend, titled, below_in
@@ -133,8 +135,7 @@ def _categories(sheet: Sheet, width_in: float) -> list[str]:
 
 def _draw_estimators(ax: Axes, sheet: Sheet, column: str, low: str, high: str) -> Floats:
     """Curves with bands over numbers, and marks with bars over categories. Returns the points' places."""
-    values = sheet.numbers[column]
-    lows, highs = (sheet.numbers.get(name, values) for name in (low, high))
+    values, lows, highs = (sheet.numbers[name] for name in (column, low, high))
     shown = np.flatnonzero(np.isfinite(values).any(axis=0)).tolist()
     ax.set_xlabel(axis_label(sheet.along) if sheet.along else "")
     if sheet.along and _is_curve(sheet):
@@ -151,7 +152,7 @@ def _draw_estimators(ax: Axes, sheet: Sheet, column: str, low: str, high: str) -
     for rank, index in enumerate(shown):
         beside = places + 0.8 * ((rank + 0.5) / len(shown) - 0.5)
         ax.vlines(beside, lows[:, index], highs[:, index], line_style(index)["color"], linewidth=0.8)
-        ax.plot(beside, values[:, index], **_marks(index))
+        ax.plot(beside, values[:, index], **line_style(index, linestyle=""))
     names = _categories(sheet, ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi)
     every = slice(0, len(names), -(-sheet.points // _MOST_CATEGORIES))
     ax.set_xticks(places[every], names[every], rotation=90 * _upright(sheet))

@@ -12,8 +12,8 @@ from doabench.report.sheets import Sheet, figures, percent, sheets
 from doabench.report.terminal import console, note, print_table
 
 _MOST_POINTS = 200
-_WIDEST_NAME = 32
-_WIDEST_VALUE = 20
+_NAME_WIDTH = 16
+_WIDEST_VALUE = 14
 
 
 def print_overview(results: Results) -> None:
@@ -27,6 +27,8 @@ def print_overview(results: Results) -> None:
             for facet, part in sheet.facets():
                 place = ", ".join(filter(None, (sheet.sweep, facet)))
                 _print_sweep(f"{place}: RMSE in degrees, {results.trials} trials{mark}", part, results.trials)
+    for text in results.notes:
+        note(f"Note: {text}")
 
 
 def _print_point(title: str, sheet: Sheet) -> None:
@@ -52,7 +54,8 @@ def _print_sweep(title: str, sheet: Sheet, trials: int) -> None:
     ((key, values),) = sheet.keys.items()
     lines = [[Text(axis_label(key)), *(Text(value_text(value)) for value in values)], *_lines(sheet, trials)]
     widths = [max(line[column].cell_len for line in lines) for column in range(len(values) + 1)]
-    room = console().width - min(widths[0], _WIDEST_NAME)
+    words = [len(word) for line in lines for word in line[0].plain.split()]
+    room = console().width - min(widths[0], max(_NAME_WIDTH, min(max(words), 2 * _NAME_WIDTH)))
     step = max(1, room // (min(max(widths[1:]), _WIDEST_VALUE) + 2))
     tables = -(-len(values) // step)
     for index, part in enumerate(np.array_split(np.arange(1, len(values) + 1), tables)):
@@ -64,6 +67,8 @@ def _lines(sheet: Sheet, trials: int) -> Iterator[list[Text]]:
     """Under an estimator's RMSE stands whatever else was not as it should be."""
     for column, label in enumerate(sheet.estimators):
         number = {name: values[:, column] for name, values in sheet.numbers.items()}
+        if np.isnan(number["rmse_deg"]).all():
+            continue  # the notes say why
         yield _line(label, number["rmse_deg"], figures)
         if (number["resolved"] < 1).any():
             yield _line("  resolved", number["resolved"], percent, "dim")

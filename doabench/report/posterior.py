@@ -13,11 +13,11 @@ from doabench.model.directions import directions_deg, separation_deg, unit_vecto
 from doabench.model.field import FieldOfView
 from doabench.model.types import Floats
 from doabench.report.spectra import ESTIMATE, TRUTH, direction_legend, draw_sky
-from doabench.report.style import COLUMN_IN, PAGE_IN, azimuth_numbers, wrapped
+from doabench.report.style import COLUMN_IN, PAGE_IN, Style, azimuth_numbers, wrapped
 
 _SHARES = {0.95: "#c6dbef", 0.68: "#6baed6"}
-_TRUE_LINE = {"color": TRUTH["color"], "linewidth": 0.9}
-_ESTIMATE_LINE = {"color": ESTIMATE["color"], "linewidth": 0.9, "dashes": (3, 2)}
+_TRUE_LINE: Style = {"color": TRUTH["color"], "linewidth": 0.9}
+_ESTIMATE_LINE: Style = {"color": ESTIMATE["color"], "linewidth": 0.9, "dashes": (3, 2)}
 
 
 @dataclass(frozen=True)
@@ -102,8 +102,8 @@ def _draw_joint(cell: SubFigure, source: _Source) -> None:
     grid = cell.add_gridspec(2, 2, width_ratios=(4, 1), height_ratios=(1, 4), wspace=0, hspace=0)
     joint = cell.add_subplot(grid[1, 0])
     limits = [source.limits(axis) for axis in (0, 1)]
-    counts, *edges = np.histogram2d(*source.samples.T, bins=60, range=limits, weights=source.weights)
-    density = gaussian_filter(counts, 2.2)
+    counts, edges = np.histogramdd(source.samples, 60, limits, weights=source.weights)
+    density = gaussian_filter(counts, 2.6)
     falling = np.sort(density, axis=None)[::-1]
     centres = [(edge[1:] + edge[:-1]) / 2 for edge in edges]
     for share, colour in _SHARES.items():

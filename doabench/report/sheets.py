@@ -1,7 +1,8 @@
 """The summary, rearranged as one sheet for each sweep: points down, estimators and bounds across."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ def sheets(results: Results) -> list[Sheet]:
     """Every sheet lists every estimator, so that each has the same look in all the figures."""
     summary = results.summary
     labels = list(dict.fromkeys(row.estimator for row in results.rows))
-    own = summary.columns[summary.columns.get_indexer(["trials"])[0] :].drop(["status", "note"])
+    own = summary.loc[:, "trials":].columns.drop(["status", "note"])
     columns = {name: summary[name].to_numpy(float) for name in own}
     by_sweep = defaultdict(list)
     for index, row in enumerate(results.rows):
@@ -92,19 +93,24 @@ def _plain(point: Point, key: str) -> Any:
 
 
 def _bounds(held: dict[str, Floats], rows: list[Row], labels: list[str]) -> dict[str, Floats]:
-    """Each bound on the scene's array, and on each other array under the label of the first that uses it."""
-    scenes = defaultdict(list)
+    """Each bound on the scene's array, and on each other array that estimators use."""
+    own = defaultdict(list)
     for row in rows:
-        scenes[row.estimator].append(None if row.scene.id == row.point.scene.id else row.scene.id)
+        own[row.estimator].append(None if row.scene.id == row.point.scene.id else row.scene.array)
     users = defaultdict(list)
-    for label, ids in scenes.items():
-        users[tuple(ids) if any(ids) else ()].append(label)
+    for label, used in own.items():
+        users[tuple(used) if any(used) else ()].append(label)
+    kinds = {arrays: {array.kind for array in arrays if array} for arrays in users}
+    taken = Counter([*{row.point.scene.array.kind for row in rows}, *chain(*kinds.values())])
     bounds = {}
-    for ids, group in sorted(users.items(), key=lambda item: bool(item[0])):
+    for arrays in sorted(users, key=bool):
+        # An array goes by its kind, unless another has the same.
+        kind = next((kind for kind in kinds[arrays] if taken[kind] == len(kinds[arrays]) == 1), None)
+        which = f" ({kind or 'array of ' + users[arrays][0]})" if arrays else ""
         for name, values in held.items():
-            merged = np.fmin.reduce(values[:, [labels.index(label) for label in group]], axis=1)
+            merged = np.fmin.reduce(values[:, [labels.index(label) for label in users[arrays]]], axis=1)
             if np.isfinite(merged).any():
-                bounds[f"{name}, array of {group[0]}" if ids else name] = merged
+                bounds[name + which] = merged
     return bounds
 
 

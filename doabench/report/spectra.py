@@ -12,11 +12,17 @@ from doabench.estimators.interface import Spectrum
 from doabench.model.directions import unit_vectors
 from doabench.model.field import FieldOfView
 from doabench.model.types import Floats
-from doabench.report.style import COLUMN_IN, PAGE_IN, azimuth_numbers, line_style, panels, wrapped
+from doabench.report.style import COLUMN_IN, PAGE_IN, Style, azimuth_numbers, line_style, panels, wrapped
 
-TRUTH = {"marker": "o", "color": "#00a04a", "markerfacecolor": "none", "markersize": 7, "linestyle": ""}
-ESTIMATE = {"marker": "x", "color": "#e0161b", "markersize": 4.5, "linestyle": ""}
-_TRUE_LINE = {"color": "0.55", "linewidth": 0.5, "dashes": (3, 2)}
+TRUTH: Style = {
+    "marker": "o",
+    "color": "#00a04a",
+    "markerfacecolor": "none",
+    "markersize": 7,
+    "linestyle": "",
+}
+ESTIMATE: Style = {"marker": "x", "color": "#e0161b", "markersize": 4.5, "linestyle": ""}
+_TRUE_LINE: Style = {"color": "0.55", "linewidth": 0.5, "dashes": (3, 2)}
 _DEEPEST_DB = 60
 
 
@@ -69,22 +75,23 @@ def _draw_curves(ax: Axes, view: View, labels: list[str]) -> None:
     lowest = min((_decibels(trace.spectrum).min() for trace in view.traces if trace.spectrum), default=0.0)
     depth = max(10 * np.ceil(-lowest / 10), 10)
     for row, trace in enumerate(view.traces):
-        style = line_style(labels.index(trace.label))
+        index = labels.index(trace.label)
         angles = trace.directions_deg[:, 0]
-        ax.plot(angles, np.full(len(angles), depth * 0.05 * (row + 1.3)), **style)[0].set_linestyle("")
+        ax.plot(angles, np.full(len(angles), depth * 0.05 * (row + 1.3)), **line_style(index, linestyle=""))
         if trace.spectrum:
             order = trace.spectrum.directions_deg[:, 0].argsort()
             grid, level = trace.spectrum.directions_deg[order, 0], _decibels(trace.spectrum)[order]
             if trace.spectrum.stems:
                 shown = level > -depth
-                ax.vlines(grid[shown], -depth, level[shown], style["color"], linewidth=0.8)
-                ax.plot(grid[shown], level[shown], **style | {"markersize": 2})[0].set_linestyle("")
+                ax.vlines(grid[shown], -depth, level[shown], line_style(index)["color"], linewidth=0.8)
+                ax.plot(grid[shown], level[shown], **line_style(index, linestyle="", markersize=2))
             else:
-                ax.plot(grid, level, **style | {"marker": "", "linewidth": 0.8})
+                ax.plot(grid, level, **line_style(index, marker="", linewidth=0.8))
     for angle in [] if view.truth_deg is None else view.truth_deg[:, 0]:
         ax.axvline(angle, zorder=0, **_TRUE_LINE)
     ax.set(xlim=view.field.limits_deg[0], ylim=(-depth, depth * 0.05 * (len(view.traces) + 1.3)))
     ax.set_yticks(np.arange(0, -depth - 1, -10 if depth > 10 else -5))
+    ax.locator_params("x", steps=[1, 2, 3, 5, 10])
     ax.set(title=wrapped(view.title, COLUMN_IN - 0.4, 1), xlabel="Angle (degrees)", ylabel="Spectrum (dB)")
 
 
@@ -121,7 +128,8 @@ def _raster(spectrum: Spectrum, field: FieldOfView) -> Floats:
 
 
 def direction_legend(with_truth: bool) -> list[tuple[Artist, str]]:
-    return [(Line2D([], [], **ESTIMATE), "Estimate"), (Line2D([], [], **TRUTH), "Truth")][: 1 + with_truth]
+    styles = [(ESTIMATE, "Estimate"), (TRUTH, "Truth")][: 1 + with_truth]
+    return [(Line2D([], [], **style), label) for style, label in styles]
 
 
 def draw_sky(ax: Axes, field: FieldOfView, estimates_deg: Floats, truth_deg: Floats | None) -> None:

@@ -9,15 +9,19 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
+Style = dict[str, Any]
+Legend = Sequence[tuple[Artist, str]]
+
 COLUMN_IN = 3.5
 PAGE_IN = 7.16
-LEGEND_ROW_IN = 0.135
-_CHARACTER_IN = 0.056
+_LEGEND_ROW_IN = 0.135
+_CHARACTER_IN = 0.053
 _COLOURS = [
     "#0b5cad",
     "#d55e00",
@@ -59,6 +63,7 @@ _SETTINGS = {
     "legend.fontsize": 7.5,
     "legend.frameon": False,
     "legend.handlelength": 2.8,
+    "legend.handletextpad": 0.5,
     "legend.labelspacing": 0.25,
     "legend.columnspacing": 1.2,
     "legend.borderaxespad": 0.1,
@@ -77,18 +82,19 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def line_style(index: int) -> dict[str, Any]:
+def line_style(index: int, **changes: Any) -> Style:
     """The colour, marker and dashes of the estimator with this index."""
     colour = _COLOURS[index % len(_COLOURS)]
     return {
         "color": colour,
         "marker": _MARKERS[index % len(_MARKERS)],
         "markerfacecolor": "none" if index % 2 else colour,
-        "dashes": _DASHES[index % len(_DASHES)],
+        "linestyle": (0, _DASHES[index % len(_DASHES)]),
+        **changes,
     }
 
 
-def bound_style(index: int) -> dict[str, Any]:
+def bound_style(index: int) -> Style:
     """Bounds are thin, without colour or markers."""
     turn, dashes = divmod(index, len(_BOUND_DASHES))
     return {"color": "0.55" if turn else "black", "linewidth": 0.7, "dashes": _BOUND_DASHES[dashes]}
@@ -113,7 +119,7 @@ def panels(
     columns: int,
     width_in: float,
     height_in: float,
-    legend: Sequence[tuple[Artist, str]] = (),
+    legend: Legend = (),
     titled: bool = False,
     below_in: float = 0.0,
     right_in: float = 0.0,
@@ -123,12 +129,11 @@ def panels(
     The margins are worked out, not measured, since measuring them takes as long as drawing.
     """
     labels = [wrapped(label, width_in - 0.6) for _, label in legend]
-    longest = max((len(line) for label in labels for line in label.splitlines()), default=0)
-    legend_columns = max(1, min(len(labels), int(width_in / (0.48 + _CHARACTER_IN * longest))))
-    legend_rows = -(-len(labels) // legend_columns) + sum(label.count("\n") for label in labels)
+    legend_columns = _legend_columns(labels, width_in)
+    legend_rows = -(-len(labels) // legend_columns) + 1.6 * sum(label.count("\n") for label in labels)
     left, right, below, above = 0.5, 0.1 + right_in, 0.36 + below_in, 0.22 if titled else 0.08
     rows, cell_width, cell_height = -(-count // columns), width_in / columns, below + height_in + above
-    total = rows * cell_height + legend_rows * LEGEND_ROW_IN + 0.06
+    total = rows * cell_height + legend_rows * _LEGEND_ROW_IN + 0.06
     figure = Figure((width_in, total))
     axes = [
         figure.add_axes(
@@ -146,10 +151,18 @@ def panels(
     return figure, axes
 
 
+def _legend_columns(labels: list[str], width_in: float) -> int:
+    """As many as fit. Each column is as wide as its longest label."""
+    widths_in = [0.47 + _CHARACTER_IN * max(map(len, label.split("\n"))) for label in labels]
+    counts = range(1, min(len(labels), 8) + 1)
+    fitting = (n for n in counts if sum(map(max, np.array_split(widths_in, n))) <= width_in)
+    return max(fitting, default=1)
+
+
 def rendered(figure: Figure, kind: str) -> bytes:
     """A file of one of FORMATS, with no date in it."""
     file = BytesIO()
-    quick = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
+    quick: Style = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
     figure.savefig(file, format=kind, metadata=_METADATA[kind], **quick)
     return file.getvalue()
 
