@@ -25,8 +25,8 @@ def report(folder: Path, manifest: dict[str, Any] | None = None) -> int:
     from doabench.report import print_tables, write_reports
 
     results = summarised(folder, manifest)
-    print_tables(results)
     write_reports(results, folder)
+    print_tables(results)
     note(f"Results are in {folder}: summary.csv, report.html, figures and tables.")
     return int(results.partial)
 

@@ -2,7 +2,6 @@
 
 import re
 import signal
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from os import PathLike
@@ -66,7 +65,8 @@ def run_command(
     _check_jobs(jobs, dask)
     plan, store = planned(open_config(config, config_folder), out, trials)
     try:
-        _compute(plan, store, jobs, dask, retry_failed, share)
+        with _stopped_by_sigterm():
+            _compute(plan, store, jobs, dask, retry_failed, share)
     except (KeyboardInterrupt, RunError, OSError) as error:
         if share[1] == 1:
             with suppress(OSError):
@@ -87,6 +87,16 @@ def planned(document: Document, out: str | PathLike[str] | None, trials: int | N
     store = Store(Path("results", experiment.name) if out is None else Path(out))
     store.set_manifest(plan.manifest)
     return plan, store
+
+
+@contextmanager
+def _stopped_by_sigterm() -> Iterator[None]:
+    """Treat a scheduler's SIGTERM as Ctrl-C."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _compute(
@@ -111,7 +121,7 @@ def _compute(
         return
     from doabench.experiment.runner import default_jobs, run_here, run_on_dask
 
-    with _stopped_by_sigterm(), ProgressBar(left) as progress:
+    with ProgressBar(left) as progress:
         if dask:
             run_on_dask(tasks, store, plan.timeout_s, progress, dask)
         else:
@@ -134,19 +144,3 @@ def _shard(text: str) -> tuple[int, int]:
             f"--shard takes I/N, with I from 0 to N - 1 and N up to the limit of {MAX_SHARDS}, not '{text}'."
         )
     return int(parts[1]), int(parts[2])
-
-
-@contextmanager
-def _stopped_by_sigterm() -> Iterator[None]:
-    """Treat a scheduler's SIGTERM as Ctrl-C, unless the caller handles it or this is not the main thread."""
-    ours = (
-        threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
-    )
-    if ours:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        if ours:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)

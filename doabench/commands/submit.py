@@ -67,14 +67,14 @@ def submit(
             f"--job-name={name}",
             f"--array={slurm.index_list(needed)}",
             f"--cpus-per-task={cpus}",
-            *slurm.log_option(folder, "shard-%a-%A.log"),
+            slurm.log_option(folder, "shard-%a-%A.log"),
             *options,
         ],
     )
     report = slurm.Job(
         folder / "report.sh",
         slurm.script("report", store.folder),
-        ["--job-name=doabench-report", *slurm.log_option(folder, "report-%j.log"), *options],
+        ["--job-name=doabench-report", slurm.log_option(folder, "report-%j.log"), *options],
     )
     if dry_run:
         for job in (array, _after(report, ["ARRAY_JOB_ID"])):

@@ -5,10 +5,11 @@ What is hashed is exactly what runs: on a worker with no shared file system, and
 
 import ast
 import hashlib
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import resolve_name, spec_from_file_location
@@ -21,20 +22,9 @@ from doabench.estimators.registry import METHODS, method_fingerprint
 from doabench.fingerprint import code_fingerprint
 
 _FILE_MODULE = "_doabench_plugin"
-_DATA_SUFFIXES = (
-    ".npy",
-    ".npz",
-    ".mat",
-    ".h5",
-    ".pt",
-    ".pth",
-    ".pkl",
-    ".joblib",
-    ".onnx",
-    ".keras",
-    ".safetensors",
-    ".m",
-)
+_DATA_FILE = re.compile(r".{1,200}\.(npy|npz|mat|m|h5|pt|pth|pkl|joblib|onnx|keras|safetensors)")
+_IMPORTED: dict[tuple[str, str], dict[str, ModuleType]] = {}
+"""Each plug-in's modules, so that a process imports them once."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +42,7 @@ class _Loader(SourceFileLoader):
         return compile(self._text, self.path, "exec", dont_inherit=True)
 
 
-@dataclass
+@dataclass(frozen=True)
 class PluginCode:
     """The module that holds `function`, and the modules of its own folder or package that it imports."""
 
@@ -61,10 +51,6 @@ class PluginCode:
     root: str
     sources: dict[str, Source]
     id: str
-    _imported: dict[str, ModuleType] = field(default_factory=dict, repr=False)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_imported": {}}
 
     def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if (source := self.sources.get(fullname)) is None:
@@ -74,8 +60,8 @@ class PluginCode:
     @contextmanager
     def active(self) -> Iterator[None]:
         """Let these modules stand in for any others of the same names, such as another plug-in's."""
-        others = {name: sys.modules.pop(name) for name in self.sources if name in sys.modules}
-        sys.modules.update(self._imported)
+        others = self._withdrawn()
+        sys.modules.update(_IMPORTED.get((self.root, self.id), {}))
         sys.meta_path.insert(0, self)
         sys.path.append(self.root)
         try:
@@ -83,8 +69,11 @@ class PluginCode:
         finally:
             sys.path.remove(self.root)
             sys.meta_path.remove(self)
-            self._imported = {name: sys.modules.pop(name) for name in self.sources if name in sys.modules}
+            _IMPORTED[self.root, self.id] = self._withdrawn()
             sys.modules.update(others)
+
+    def _withdrawn(self) -> dict[str, ModuleType]:
+        return {name: sys.modules.pop(name) for name in self.sources if name in sys.modules}
 
     def load(self) -> Callable[..., Any] | None:
         """Import the module, once, and get the function."""
@@ -109,9 +98,9 @@ def read_code(address: str, folder: Path, named: Sequence[Any], depends_on: Sequ
     sources, words, uses_doabench = _gathered(module, root, known)
     if module not in sources:
         raise InputError(f"There is no Python source for the module '{module}' in {root}.")
-    data = [word for word in (*named, *words) if isinstance(word, str) and word.endswith(_DATA_SUFFIXES)]
+    data = [word for word in (*named, *words) if isinstance(word, str) and _DATA_FILE.fullmatch(word)]
     homes = dict.fromkeys((folder, Path(sources[module].path).parent, Path.cwd()))
-    files = [home / word for word in data for home in homes if len(word) < 200 and (home / word).is_file()]
+    files = [home / word for word in data for home in homes if (home / word).is_file()]
     contents = {_file_hash(file) for file in (*files, *(folder / name for name in depends_on))}
     ours = [code_fingerprint("doabench.estimators.plugin", "doabench.estimators.counting")]
     if uses_doabench:
@@ -150,14 +139,15 @@ def _gathered(module: str, root: Path, known: dict[str, Path]) -> tuple[dict[str
             continue
         path = known.get(name) or _source_file(root.joinpath(*parts))
         if path is None:
-            if name in {held.rpartition(".")[0] for held in sources}:  # a package with no __init__.py
-                sources[name] = Source(str(root.joinpath(*parts, "__init__.py")), b"")
             continue
         sources[name] = Source(str(path), path.read_bytes())
         package = name if path.name == "__init__.py" else name.rpartition(".")[0]
         for node in ast.walk(ast.parse(sources[name].text, path)):
             waiting += _imported_names(node, package)
             words += [node.value] if isinstance(node, ast.Constant) else []
+    for name in seen - sources.keys():
+        if any(held.startswith(f"{name}.") for held in sources):  # a package with no __init__.py
+            sources[name] = Source(str(root.joinpath(*name.split("."), "__init__.py")), b"")
     return sources, words, "doabench" in seen
 
 

@@ -7,6 +7,7 @@ from time import perf_counter
 import numpy as np
 
 from doabench.config.methods import Method
+from doabench.errors import UnsuitableError
 from doabench.estimators.estimates import Estimates, gathered
 from doabench.estimators.interface import Data, Estimator
 from doabench.estimators.plugin import BadAnswerError, described
@@ -26,13 +27,21 @@ _BATCH_TRIALS = 500
 
 
 def prepared(method: Method, scene: Scene) -> Estimator:
-    """The method, ready for this scene. It is told the array, the count and the field of view, no more."""
-    return _prepared(method, scene.array, scene.sources.count, scene.field)
+    """The method, told only the scene's array, count and field of view. It may raise UnsuitableError."""
+    estimator = _prepared(method, scene.array, scene.sources.count, scene.field)
+    if isinstance(estimator, str):
+        raise UnsuitableError(estimator)
+    estimator.check_snapshots(scene.snapshots)
+    return estimator
 
 
 @lru_cache(maxsize=64)
-def _prepared(method: Method, array: Array, sources: int, field: FieldOfView) -> Estimator:
-    return method.prepare(array, sources, field)
+def _prepared(method: Method, array: Array, sources: int, field: FieldOfView) -> Estimator | str:
+    """A refusal is kept too, since naming the methods that can means preparing them all."""
+    try:
+        return method.prepare(array, sources, field)
+    except UnsuitableError as error:
+        return str(error)
 
 
 def compute(task: Task, pulse: Pulse) -> list[Block]:

@@ -88,7 +88,6 @@ def _row(method: Method, scene: Scene) -> dict[str, Any]:
     }
     try:
         estimator = prepared(method, scene)
-        estimator.check_snapshots(scene.snapshots)
     except UnsuitableError as error:
         return row | {"cell": None, "skipped": str(error), "notes": []}
     cell = digest([scene.id, method.id, code_fingerprint("doabench.model.simulation")])

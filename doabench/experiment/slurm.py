@@ -34,9 +34,9 @@ def script(*arguments: object, shards: int | None = None) -> str:
     return f"#!/bin/sh\ncd {shlex.quote(str(Path.cwd()))} || exit\nexec {command}{shard}\n"
 
 
-def log_option(folder: Path, pattern: str) -> list[str]:
-    """The log is named relative to the job's folder, since SLURM would read a % in that path as a pattern."""
-    return [f"--chdir={folder}", f"--output={pattern}"]
+def log_option(folder: Path, pattern: str) -> str:
+    """A % in the folder's name is doubled, or SLURM would take it for part of the pattern."""
+    return f"--output={str(folder).replace('%', '%%')}/{pattern}"
 
 
 def index_list(indices: list[int]) -> str:
