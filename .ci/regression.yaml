@@ -7,7 +7,7 @@ sources:
   angles_deg: [-12, 8]
   offset_deg: 10
   signal: real-gaussian
-  phase_deg: random
+  phase_deg: 5
 snr_db: 0
 snapshots: 100
 trials: 100
@@ -17,7 +17,8 @@ sweeps:
   sparse:                      # more sources than sensors; the methods that need fewer are skipped
     array: [{kind: nested, inner: 3, outer: 3}]
     sources.angles_deg: [[-48, -32, -16, 0, 16, 32, 48]]
-    sources.phase_deg: [5]
+  phases:
+    sources.phase_deg: [random]
   sphere:
     array: [{kind: uca3d}]
     sources: [{azimuth_deg: [30, 120], polar_deg: [60, 25], offset_deg: 10, signal: real-gaussian}]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from doabench.errors import InputError
 
-MAX_TEXT_BYTES = 200_000_000
+MAX_TEXT_BYTES = 100_000_000
 
 _Row = tuple[int, list[str]]  # a line number and its cells
 

@@ -137,7 +137,10 @@ def draw_sky(ax: Axes, field: FieldOfView, estimates_deg: Floats, truth_deg: Flo
     (left, right), (top, bottom) = field.limits_deg
     for directions, style in ((truth_deg, TRUTH), (estimates_deg, ESTIMATE)):
         if directions is not None:
-            ax.plot(left + (directions[:, 0] - left) % 360, directions[:, 1], clip_on=False, **style)
+            # A direction on the seam of a full circle shows at both ends.
+            copies = np.concatenate([directions + np.array([turn, 0]) for turn in (-360, 0, 360)])
+            inside = np.abs(copies[:, 0] - (left + right) / 2) <= 0.505 * (right - left)
+            ax.plot(*copies[inside].T, clip_on=False, **style)
     ax.set(xlim=(left, right), ylim=(bottom, top), xlabel="Azimuth (degrees)", ylabel="Polar angle (degrees)")
     ax.locator_params(steps=[1, 1.5, 3, 6, 10])
     ax.xaxis.set_major_formatter(azimuth_numbers())

@@ -10,6 +10,8 @@ import numpy as np
 from doabench.report.names import axis_label, slugs, value_text
 from doabench.report.sheets import Sheet, figures, percent
 
+_COLUMN_CHARACTERS = 56
+_PAGE_CHARACTERS = 80
 _GREEK = [
     *("alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu"),
     *(
@@ -82,14 +84,29 @@ def markdown(sheet: Sheet) -> str:
 
 
 def latex(sheet: Sheet) -> str:
-    """A table that needs the booktabs package. One with many columns spans a page of two."""
-    header, *body = cells(sheet)
-    environment = "table*" if len(header) > 4 else "table"
+    """A table that needs the booktabs package. One that is too wide for a page is set in parts."""
+    columns, names = list(zip(*cells(sheet), strict=True)), len(sheet.keys)
+    widths = [3 + max(map(len, [*_heading_lines(column[0]), *column[1:]])) for column in columns]
+    parts: list[list[int]] = []
+    for index in range(names, len(columns)):
+        if not parts or sum(widths[column] for column in (*parts[-1], index)) > _PAGE_CHARACTERS:
+            parts.append(list(range(names)))
+        parts[-1].append(index)
+    environment = "table*" if sum(widths) > _COLUMN_CHARACTERS else "table"
     lines = [
         f"\\begin{{{environment}}}",
-        r"\centering\footnotesize" + r"\setlength{\tabcolsep}{3pt}" * (len(header) > 7),
+        r"\centering\footnotesize",
         f"\\caption{{{_latex_text(caption(sheet))}}}",
         f"\\label{{tab:rmse-{sheet.slug}}}",
+        "\n\\par\\medskip\n".join(_tabular([columns[index] for index in part]) for part in parts),
+        f"\\end{{{environment}}}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _tabular(columns: list[tuple[str, ...]]) -> str:
+    header, *body = zip(*columns, strict=True)
+    lines = [
         f"\\begin{{tabular}}{{{'r' * len(header)}}}",
         r"\toprule",
         " & ".join(map(_latex_heading, header)) + r" \\",
@@ -97,9 +114,12 @@ def latex(sheet: Sheet) -> str:
         *(" & ".join(map(_latex_cell, row)) + r" \\" for row in body),
         r"\bottomrule",
         r"\end{tabular}",
-        f"\\end{{{environment}}}",
     ]
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines)
+
+
+def _heading_lines(text: str) -> list[str]:
+    return textwrap.wrap(text, 12, break_long_words=False)
 
 
 def _latex_text(text: str) -> str:
@@ -113,7 +133,7 @@ def _latex_cell(text: str) -> str:
 
 
 def _latex_heading(text: str) -> str:
-    lines = [_latex_cell(line) for line in textwrap.wrap(text, 12, break_long_words=False)]
+    lines = [_latex_cell(line) for line in _heading_lines(text)]
     return r"\shortstack[r]{" + r"\\".join(lines) + "}" if len(lines) > 1 else "".join(lines)
 
 
