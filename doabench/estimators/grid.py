@@ -46,7 +46,8 @@ class Grid:
     """Directions that cover a field of view.
 
     With `step_deg` they are that far apart. Otherwise there are `density` to a beamwidth, and no further
-    apart than `coarsest_deg`; on a line that is at broadside, and they are even in sine. In two dimensions they lie on rings, spread evenly over the sphere.
+    apart than `coarsest_deg`; on a line that is at broadside, and they are even in sine. In two dimensions
+    they lie on rings, spread evenly over the sphere.
     """
 
     def __init__(

@@ -150,7 +150,7 @@ def _penalised(
 
 @kernel
 def smallest_row_norms(table: Floats, neighbours: Ints, data: Floats, bound: float) -> Floats:
-    """The optimal X's row norms. `table` has a row for each grid point, and `data` one for each column of Y."""
+    """The optimal X's row norms. `table` holds A's columns as rows, and `data` holds Y's."""
     norms = np.zeros(len(table))
     residual, weight = np.sqrt(dot(data.ravel(), data.ravel())), 0.0
     for loudness in _loudness(table, data, np.ones(len(data))):

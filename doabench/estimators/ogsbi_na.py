@@ -30,7 +30,7 @@ _AS_PRINTED = {
     "merge": False,
     "refit": False,
 }
-_SIGNIFICANT = 5.0  # standard deviations
+_SIGNIFICANT = 2.5  # standard deviations
 _SPARES = 3
 
 
@@ -90,7 +90,7 @@ class CovarianceOgsbi(Estimator):
         """Each trial's common non-circular phase in radians, and whether it is known."""
         return np.zeros(len(data)), True
 
-    def _samples(self, data: Data, phase: Floats) -> tuple[Floats, Floats]:
+    def samples(self, data: Data, phase: Floats) -> tuple[Floats, Floats]:
         """The covariances that are fitted, and what a power of 1 in them stands for."""
         samples, scales = real_samples(data, self.rank, phase, least_noise=0.0)
         return (
@@ -108,15 +108,17 @@ class CovarianceOgsbi(Estimator):
         values = np.linalg.eigvalsh(sample)
         floor, grid = self.options.loading * values.mean(), self._grid
         least = max(values[0], values[len(values) // 2] / 30, 1e-6 * values[-1])
-        while True:
+        best, most_clear = np.zeros((4, 0)), -1
+        while most_clear < self.problem.sources and (floor >= least or most_clear < 0):
             trial = self._rows.whiten(sample, max(floor - values[0], 0.0), snapshots)
             points = iterate(trial, grid, self._settings)[:, :-1]
             clear = points[ANGLE, points[MU] > _SIGNIFICANT * np.sqrt(points[VARIANCE])]
-            floor /= 20
-            if len(clear) >= self.problem.sources or floor < least:
-                return points
+            if len(clear) > most_clear:
+                best, most_clear = points, len(clear)
             grid = self._grid.copy()
             grid[np.abs(self._grid - clear[:, None]).argmin(axis=1)] = clear
+            floor /= 20
+        return best
 
     def _read_out(self, points: Floats) -> list[float]:
         """The strongest sources' angles. A refit also gets those that come close, and chooses among them.
@@ -139,12 +141,12 @@ class CovarianceOgsbi(Estimator):
             )
         most = count + _SPARES * self.options.refit
         groups = sorted(groups, reverse=True)[:most]
-        angles = [angle for power, angle in groups if power > groups[:count][-1][0] / 4]
+        angles = [angle for power, angle in groups if power > 0.4 * groups[:count][-1][0]]
         return angles + [np.nan] * (most - len(angles))
 
     def estimate(self, data: Data) -> Estimates:
         phase, known = self.phase(data)
-        found = [self._read_out(self.solve(sample, data.length)) for sample in self._samples(data, phase)[0]]
+        found = [self._read_out(self.solve(sample, data.length)) for sample in self.samples(data, phase)[0]]
         directions_deg = np.degrees(found)[..., None]
         if not self.options.refit:
             return Estimates(directions_deg).ordered()
@@ -154,6 +156,6 @@ class CovarianceOgsbi(Estimator):
 
     def spectrum(self, data: Data) -> Spectrum:
         first = data.select(slice(1))
-        samples, scales = self._samples(first, self.phase(first)[0])
+        samples, scales = self.samples(first, self.phase(first)[0])
         angles, power = self.solve(samples[0], data.length)[[ANGLE, MU]]
         return Spectrum(np.degrees(angles[power > 0, None]), scales[0] * power[power > 0], stems=True)

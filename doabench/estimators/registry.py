@@ -21,6 +21,7 @@ METHODS = {
     "ogsbi": "ogsbi:SnapshotOgsbi",
     "sbl": "sbl:SparseBayesianLearning",
     "l1-svd": "l1_svd:L1Svd",
+    "nested-sampling": "nested_sampling:NestedSampling",
     "music": "music:Music",
     "root-music": "root_music:RootMusic",
     "esprit": "esprit:Esprit",

@@ -50,7 +50,7 @@ class SparseBayesianLearning(SparseEstimator):
     def powers(self, values: Floats, vectors: Complexes, snapshots: int) -> tuple[Floats, Floats]:
         rows = real_rows(values, vectors)
         count = self.problem.sources
-        # A strong source between grid points leaves a residual that would pass for noise, and hide a weak one.
+        # A strong source between grid points leaves a residual that passes for noise, and hides a weak one.
         most_noise = 2 * noise_power(values, count, snapshots) if count < min(len(values), snapshots) else 1.0
         stop = (self.options.tolerance, self.options.max_iterations)
         return _learn(

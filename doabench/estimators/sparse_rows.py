@@ -28,7 +28,7 @@ def pair_product(first: Floats, second: Floats, point: int) -> float:
 
 @kernel
 def survivors(active: Ints, powers: Floats, amplitudes: Floats, audible: float) -> Ints:
-    """Drop the points that are slight beside both the strongest and the noise, and set the rest's amplitudes."""
+    """Drop points that are slight beside both the strongest and the noise, and set the rest's amplitudes."""
     largest, used = 0.0, 0
     for g in active:
         largest = max(largest, powers[g])

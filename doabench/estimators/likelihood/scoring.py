@@ -123,7 +123,7 @@ def evaluate(model: Model, sample: Floats, sources: Floats, noise: float) -> Fit
 
 @kernel
 def _bounded_step(model: Model, fit: Fit, slots: Ints, damping: float) -> Floats:
-    """The scoring step. An unknown that would go too far is held at its limit, and the rest are solved again."""
+    """The scoring step. An unknown that would go too far is held at its limit, and the rest solved again."""
     count, dims, unknowns = len(fit.sources), model.region.dims, len(fit.ascent)
     system, target = np.zeros((unknowns, unknowns)), np.zeros(unknowns)
     limits = np.zeros((unknowns, 2))
@@ -184,8 +184,5 @@ def climb(model: Model, sample: Floats, start: Floats, noise: float, tolerance: 
             gained = fit.cost - tried.cost
             if gained > 0:
                 fit = tried
-        if gained > 0.25 * abs(promised):
-            damping = max(damping / 10, 1e-9)
-        else:
-            damping = max(damping * 10, 1e-2)
+        damping = max(damping / 10, 1e-9) if gained > abs(promised) / 4 else max(damping * 10, 1e-2)
     return fit

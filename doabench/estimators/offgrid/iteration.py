@@ -35,14 +35,17 @@ def gamma_update(moment: float, weight: float) -> float:
 def _posterior(gram: Floats, delta: Floats) -> tuple[Floats, Floats]:
     """Eq. 31 and 32."""
     size = len(delta)
-    precision, mu = np.zeros((size, size)), np.zeros(size)
+    precision, mu, rest = np.zeros((size, size)), np.zeros(size), np.zeros(size)
     for i in range(size):
         for j in range(size):
             precision[i, j] = gram[i, j]
         precision[i, i] += 1 / delta[i]
     sigma = invert(precision)[0]
-    for i in range(size):
-        mu[i] = dot(sigma[i], gram[size])
+    for _ in range(2):  # the second pass mends the rounding of an ill-conditioned inverse
+        for i in range(size):
+            rest[i] = gram[size, i] - dot(precision[i], mu)
+        for i in range(size):
+            mu[i] += dot(sigma[i], rest)
     return mu, sigma
 
 
@@ -70,7 +73,7 @@ def _move_grid(gram: Floats, mu: Floats, sigma: Floats, angles: Floats, settings
 
 @kernel
 def _prune(points: Floats, gram: Floats, settings: Settings) -> Floats:
-    """Drop points that are slight beside both the strongest and their own uncertainty; join those that met."""
+    """Drop points that are slight beside the strongest and beside their uncertainty; join those that met."""
     count, kept, largest = points.shape[1] - 1, 0, 0.0
     angles, delta, power = points[ANGLE], points[DELTA], points[MU]
     for i in range(count):

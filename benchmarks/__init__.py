@@ -1,0 +1,1 @@
+"""Speed, as ratios measured side by side. `python -m benchmarks` runs them all."""

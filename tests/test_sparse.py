@@ -1,0 +1,103 @@
+"""l1-SVD against cvxpy, and the sparse Bayesian methods against their plain iterations."""
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from synthetic import ELEVEN, NESTED, TWO, mean_bound, rmse, snapshots, steering, ula
+
+import doabench
+from doabench.estimators.grid import Grid
+from doabench.estimators.group_lasso import smallest_row_norms
+from doabench.model.field import field_of_view
+
+GRID = np.arange(-90.0, 90, 2)
+
+
+def reduced(y, count):
+    u, s, _ = np.linalg.svd(y, full_matrices=False)
+    return u[:, :count] * s[:count] / np.sqrt(np.mean(np.abs(y) ** 2) * y.shape[1])
+
+
+@pytest.mark.parametrize(
+    ("array", "angles", "snr_db", "share", "step"),
+    [
+        (ula(10), TWO, 0, 0.1, 1),
+        (ula(10), [3, 9], -5, 0.3, 0.5),
+        (ula(6), [12.3], 30, 0.01, 2),
+        (NESTED, ELEVEN[::2], 10, 0.05, 2),
+        (NESTED, TWO, 0, 0.9, 1),
+    ],
+)
+def test_l1_svd_reaches_the_optimum(array, angles, snr_db, share, step):
+    grid = Grid(array, field_of_view(array), step)
+    for y in snapshots(array, angles, snr_db, 100, 2, offset_deg=5)[0]:
+        data = reduced(y, len(angles))
+        bound = share * np.linalg.norm(data)
+        x = cp.Variable((len(grid.vectors), len(angles)), complex=True)
+        fits = cp.norm(data - steering(array, grid.directions_deg[:, 0]) @ x, "fro") <= bound
+        optimum = cp.Problem(cp.Minimize(cp.sum(cp.norm(x, axis=1))), [fits]).solve(solver=cp.CLARABEL)
+        rows = np.ascontiguousarray(np.vstack([data.real, data.imag]).T)
+        norms = smallest_row_norms(grid.real_rows, grid.neighbours, rows, bound)
+        assert norms.sum() == pytest.approx(optimum, rel=1e-4)
+        np.testing.assert_allclose(norms, np.linalg.norm(x.value, axis=1), atol=0.01 * norms.max())
+
+
+def highest_peaks(values, count):
+    tops = np.flatnonzero((values >= np.roll(values, 1)) & (values > np.roll(values, -1)))
+    return np.sort(tops[np.argsort(-values[tops])[:count]])
+
+
+def test_sbl_picks_the_points_of_the_plain_iteration():
+    a = steering(ula(10), GRID)
+    for y in snapshots(ula(10), [-20.3, 14.2], 5, 100, 4)[0]:
+        r = y @ y.conj().T / 100
+        gamma, noise = np.ones(len(GRID)), 0.1
+        for _ in range(500):
+            w = np.linalg.solve(a * gamma @ a.conj().T + noise * np.eye(10), a)
+            gamma *= np.sqrt((w.conj() * (r @ w)).sum(axis=0).real / (a.conj() * w).sum(axis=0).real)
+            best = a[:, highest_peaks(gamma, 2)]
+            noise = np.trace(r - best @ np.linalg.pinv(best) @ r).real / 8
+        found = doabench.estimate(y, ula(10), 2, "sbl", grid_deg=2, refine=False)
+        np.testing.assert_allclose(found.angles_deg, GRID[highest_peaks(gamma, 2)], atol=1e-9)
+
+
+def plain_ogsbi(y, count):
+    """Yang, Xie and Zhang's EM iteration."""
+    y, a = reduced(y, count), steering(ula(10), GRID)
+    b = -1j * np.pi * np.arange(10)[:, None] * np.cos(np.radians(GRID)) * a
+    alpha, beta, noise = np.abs(a.conj().T @ y).mean(axis=1) / 10, np.zeros(len(GRID)), np.var(y) / 100
+    for _ in range(1000):
+        phi = a + b * beta
+        gain = alpha[:, None] * np.linalg.solve(phi * alpha @ phi.conj().T + noise * np.eye(10), phi).conj().T
+        mu, sigma = gain @ y, np.diag(alpha) - gain @ phi * alpha
+        determined = (1 - sigma.diagonal().real / alpha).sum()
+        moments = mu @ mu.conj().T + count * sigma
+        alpha = (np.sqrt(count**2 + 0.04 * moments.diagonal().real) - count) / 0.02 + 1e-14
+        noise = (np.linalg.norm(y - phi @ mu) ** 2 + count * noise * determined + 1e-4) / (
+            10 * count + 1e-4 - 1
+        )
+        top = highest_peaks(alpha, count)
+        p = ((b.conj().T @ b).conj() * moments).real[np.ix_(top, top)]
+        v = (mu.conj() * (b.conj().T @ (y - a @ mu))).sum(axis=1) - count * (
+            b.conj().T @ a @ sigma
+        ).diagonal()
+        beta = np.zeros(len(GRID))
+        beta[top] = np.linalg.solve(p, v.real[top]).clip(-np.radians(1), np.radians(1))
+    return GRID[top] + np.degrees(beta[top])
+
+
+def test_ogsbi_is_as_accurate_as_the_plain_iteration():
+    y, truth = snapshots(ula(10), TWO, 0, 200, 4, offset_deg=10)
+    plain = np.array([plain_ogsbi(trial, 2) for trial in y])
+    found = doabench.estimate(y, ula(10), 2, "ogsbi", refine=False)
+    np.testing.assert_allclose(found.angles_deg, plain, atol=1)
+    assert rmse(found, truth) < 1.1 * np.sqrt(np.mean((plain - truth) ** 2))
+
+
+@pytest.mark.parametrize("snr_db", [0, 30])
+@pytest.mark.parametrize("method", ["l1-svd", "ogsbi", "sbl"])
+def test_refined_estimates_have_no_floor(method, snr_db):
+    y, truth = snapshots(ula(10), TWO, snr_db, 200, 200, offset_deg=10)
+    assert rmse(doabench.estimate(y, ula(10), 2, method), truth) < 1.15 * mean_bound(
+        ula(10), truth, snr_db, 200, "stochastic"
+    )
