@@ -1,6 +1,5 @@
-"""Every estimator, the simulator and the bounds, from small to large: time, accuracy, and doa-py beside them."""
+"""Every estimator, the simulator and the bounds, from small to large: time, accuracy, and doa-py."""
 
-import sys
 from functools import partial
 from typing import Any
 
@@ -79,12 +78,13 @@ def _method_row(where: Scene, method: str, grid_deg: float | None) -> None:
     row(method, single_ms, batch_ms, against, ratio, len(trials.snapshots))
 
 
-def _case(name: str, methods: list[str]) -> None:
+def _case(name: str) -> None:
     (array, sources), snr_db, snapshots, grid_deg = CASES[name]
-    circular = scene(array, sources, snr_db, snapshots)
-    real = scene(array, sources | {"signal": "real-gaussian"}, snr_db, snapshots)
+    # A single Gaussian sample is often too weak to find, which would hide all else.
+    signals = ("gaussian", "real-gaussian") if snapshots > 1 else ("qpsk", "bpsk")
+    circular, real = (scene(array, sources | {"signal": signal}, snr_db, snapshots) for signal in signals)
     heading(name, ["Job", "One trial, ms", "In a batch, ms", "doa-py / batch", "RMSE / bound", "Trials"])
-    for method in methods:
+    for method in METHODS:
         if method == "nested-sampling" and circular.sources.count > 3:
             continue  # seconds to minutes a trial
         _method_row(real if method_class(method).noncircular else circular, method, grid_deg)
@@ -98,10 +98,6 @@ def _case(name: str, methods: list[str]) -> None:
         row(job, cpu_ms(partial(work, 1)), cpu_ms(partial(work, len(batch)), len(batch)), "", "", len(batch))
 
 
-def main(methods: list[str] | None = None) -> None:
+def main() -> None:
     for name in CASES:
-        _case(name, methods or list(METHODS))
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
+        _case(name)

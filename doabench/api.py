@@ -99,10 +99,10 @@ def crb(
     matrix = None if correlation is None else _correlation(correlation, count, kind)
     std_deg = np.sqrt(bound_variances(kind, array, directions[None], snr, snapshots, phases, matrix)[0])
     if array.dims == 1:
-        return std_deg[:, 0]
+        return np.asarray(std_deg[:, 0])
     sines = np.abs(np.sin(np.radians(directions[:, 1])))
     std_deg[:, 0] /= np.where(sines > 1e-9, sines, np.nan)
-    return std_deg
+    return np.asarray(std_deg)
 
 
 @lru_cache(maxsize=16)

@@ -51,8 +51,9 @@ def literal_ogsbi(y, inner, outer, phase_deg, extended=True, average=True, itera
         b = -1j * np.pi * np.outer(lags, np.cos(theta)) * c  # eq. 21
         c_w, b_w = whiten @ c, whiten @ b
         psi = np.column_stack([c_w, ones_w])
-        sigma = np.linalg.inv(psi.conj().T @ psi + np.diag(1 / delta))  # eq. 32
-        mu = sigma @ psi.conj().T @ z_w  # eq. 31
+        precision = psi.conj().T @ psi + np.diag(1 / delta)
+        sigma = np.linalg.inv(precision)  # eq. 32
+        mu = np.linalg.solve(precision, psi.conj().T @ z_w)  # eq. 31
         moment = np.abs(mu) ** 2 + sigma.diagonal().real
         previous, delta = delta, (-1 + np.sqrt(1 + 4 * upsilon * moment)) / (2 * upsilon)  # eq. 35
 

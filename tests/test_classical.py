@@ -10,6 +10,7 @@ from synthetic import ELEVEN, NESTED, TWO, mean_bound, rmse, snapshots, steering
 
 import doabench
 from doabench.estimators.eigen import leading_eigenvectors
+from doabench.estimators.interface import Data
 
 FINE = np.arange(-90, 90, 0.002)
 
@@ -40,6 +41,14 @@ def test_eigenvectors_agree_with_lapack(size, rank, exponent, diagonal):
     np.testing.assert_allclose(values, np.linalg.eigvalsh(matrix)[::-1], atol=1e-12 * values[0])
     np.testing.assert_allclose(vectors.T * values @ vectors.conj(), matrix, atol=1e-12 * values[0])
     np.testing.assert_allclose(vectors @ vectors.conj().T, np.eye(size), atol=1e-12)
+
+
+@pytest.mark.parametrize("length", [1, 7, 256, 1000])
+def test_second_moments(length):
+    y = snapshots(ula(5), TWO, 0, length, 3, phase_deg=30)[0]
+    data = Data.from_snapshots(y)
+    np.testing.assert_allclose(data.covariance, y @ y.conj().swapaxes(1, 2) / length, atol=1e-12)
+    np.testing.assert_allclose(data.pseudo_covariance, y @ y.swapaxes(1, 2) / length, atol=1e-12)
 
 
 def test_agreement_with_doa_py():

@@ -80,7 +80,7 @@ def _smoothed(problem: Problem, smoothing: bool | int) -> Aperture:
     needs.at_most(problem, size - 1, f"with subarrays of {size} sensors")
 
     def smooth(covariance: Complexes) -> Complexes:
-        windows = sliding_window_view(covariance[:, order[:, None], order], (size, size), axis=(1, 2))  # type: ignore[call-overload]
+        windows = sliding_window_view(covariance[:, order[:, None], order], (size, size), axis=(1, 2))
         forward = np.einsum("tiimn->tmn", windows) / (sensors - size + 1)
         return np.asarray((forward + forward[:, ::-1, ::-1].conj()) / 2)
 

@@ -34,7 +34,7 @@ class Bartlett(Scan):
             and data.length < self._aperture.array.sensors
             and self._aperture.array is self.problem.array
         ):
-            return data.snapshots.swapaxes(1, 2) / np.sqrt(data.length)
+            return np.asarray(data.snapshots.swapaxes(1, 2) / np.sqrt(data.length))
         return loaded_root(self._aperture.covariance(data), 0).swapaxes(1, 2)
 
     def power(self, values: Floats) -> Floats:

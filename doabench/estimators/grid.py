@@ -89,7 +89,7 @@ class Grid:
         points = len(self.vectors)
         if self.region.dims == 1:
             sides = np.arange(points)[:, None] + np.array([-1, 1])
-            return sides % points if self.region.wraps else sides.clip(0, points - 1)
+            return np.asarray(sides % points if self.region.wraps else sides.clip(0, points - 1))
         from scipy.spatial import KDTree
 
         return np.ascontiguousarray(KDTree(self.vectors).query(self.vectors, min(9, points))[1][:, 1:])

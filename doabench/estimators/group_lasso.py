@@ -131,8 +131,8 @@ def _penalised(
             if norms[g] > 0:
                 chosen[count], gamma[count] = g, norms[g]
                 count += 1
-        for g in joining:
-            chosen[count], gamma[count] = g, 0.0
+        for point in joining:
+            chosen[count], gamma[count] = point, 0.0
             count += 1
         z = _newton(with_quadratures(table, chosen[:count], ones), data, gamma[:count], weight, accuracy)
         loudness = _loudness(table, z, ones)

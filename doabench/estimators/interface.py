@@ -72,17 +72,16 @@ class Data:
     @cached_property
     def covariance(self) -> Complexes:
         """The mean of y y^H, (trials, sensors, sensors)."""
-        return self._moments(conjugate=True)
+        from doabench.estimators.moments import covariance  # numba is slow to import
+
+        return covariance(self.snapshots)
 
     @cached_property
     def pseudo_covariance(self) -> Complexes:
         """The mean of y y^T, which only non-circular sources make non-zero."""
-        return self._moments(conjugate=False)
+        from doabench.estimators.moments import pseudo_covariance
 
-    def _moments(self, conjugate: bool) -> Complexes:
-        from doabench.estimators.moments import second_moments  # numba is slow to import
-
-        return second_moments(self.snapshots, conjugate)
+        return pseudo_covariance(self.snapshots)
 
 
 @dataclass(frozen=True)

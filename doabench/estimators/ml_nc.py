@@ -66,4 +66,4 @@ class NoncircularMaximumLikelihood(Estimator):
         elif self.options.common_phase:
             mean = sources[:, POWER] @ np.exp(2j * sources[:, PHASE])
             sources[:, PHASE], phases = np.angle(mean) / 2, COMMON_PHASE
-        return climb(search.model._replace(phases=int(phases)), sample, sources, fit.noise, FINE)
+        return climb(search.model._replace(phases=phases), sample, sources, fit.noise, FINE)

@@ -1,30 +1,49 @@
-"""Second moments of snapshots."""
+"""Second moments of snapshots, in half the arithmetic of a complex product."""
 
 import numpy as np
 
 from doabench.compiled import kernel
-from doabench.model.types import Complexes
+from doabench.model.types import Complexes, Floats
 
-_STRETCH = 512  # snapshots at a time, which stay in the processor's cache
+_STRETCH = 256  # snapshots at a time, which stay in the processor's cache
+
+
+def covariance(snapshots: Complexes) -> Complexes:
+    """Each trial's mean of y y^H. Its real part is symmetric and its imaginary part is not, so their sum,
+    Re(y ((1 + j) y)^H), holds both."""
+    total = _real_products(snapshots, 1 + 1j, 1.0)
+    turned = total.swapaxes(1, 2)
+    result = np.empty(total.shape, complex)
+    np.add(total, turned, out=result.real)
+    np.subtract(total, turned, out=result.imag)
+    return result
+
+
+def pseudo_covariance(snapshots: Complexes) -> Complexes:
+    """Each trial's mean of y y^T."""
+    return _real_products(snapshots, 2 + 0j, -1.0) + 1j * _real_products(snapshots, 2j, -1.0)
 
 
 @kernel
-def second_moments(snapshots: Complexes, conjugate: bool) -> Complexes:
-    """Each trial's mean of y y^H or, if not `conjugate`, of y y^T, from one real product."""
+def _real_products(snapshots: Complexes, factor: complex, sign: float) -> Floats:
+    """Half the mean of Re(y z^H), where z is `factor` times y or, with a negative `sign`, times conj(y)."""
     trials, sensors, length = snapshots.shape
-    moments = np.zeros((trials, sensors, sensors), np.complex128)
-    sign = -1.0 if conjugate else 1.0
+    means = np.zeros((trials, sensors, sensors))
+    a, b, c, d = factor.real, -sign * factor.imag, factor.imag, sign * factor.real
+    left, right = np.empty((0, 0)), np.empty((0, 0))
     for trial in range(trials):
         for first in range(0, length, _STRETCH):
-            parts = np.empty((2 * sensors, min(_STRETCH, length - first)))
+            count = min(_STRETCH, length - first)
+            if left.shape[1] != 2 * count:
+                left, right = np.empty((sensors, 2 * count)), np.empty((sensors, 2 * count))
             for i in range(sensors):
-                samples = snapshots[trial, i, first:]
-                for t in range(parts.shape[1]):
-                    parts[i, t], parts[sensors + i, t] = samples[t].real, samples[t].imag
-            products = parts @ parts.T
+                samples, y, z = snapshots[trial, i, first : first + count], left[i], right[i]
+                for t in range(count):
+                    real, imaginary = samples[t].real, samples[t].imag
+                    y[2 * t], y[2 * t + 1] = real, imaginary
+                    z[2 * t], z[2 * t + 1] = a * real + b * imaginary, c * real + d * imaginary
+            products = left @ right.T
             for i in range(sensors):
                 for j in range(sensors):
-                    real = products[i, j] - sign * products[sensors + i, sensors + j]
-                    imaginary = products[sensors + i, j] + sign * products[i, sensors + j]
-                    moments[trial, i, j] += complex(real / length, imaginary / length)
-    return moments
+                    means[trial, i, j] += products[i, j] / (2 * length)
+    return means

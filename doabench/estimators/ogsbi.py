@@ -89,7 +89,7 @@ def _infer(
             for i in range(len(active)):
                 if active[i] == g:
                     pair = with_quadratures(slopes, active[i : i + 1], ones)
-                    slope = pair_product(mu[2 * i :], pair @ residual.T, np.int64(0))
+                    slope = pair_product(mu[2 * i :], pair @ residual.T, 0)
                     slope -= count * noise * dot(whitened[2 * i], slopes[g])
                     free = dot(pair[0], pair[0]) - dot((pair @ rows.T)[0], (pair @ whitened.T)[0])
                     step = slope / (amplitude[g] * pair_product(mu, mu, i) * abs(free) + 1e-300)

@@ -4,6 +4,7 @@ The covariance is taken as a sparse sum of responses on a grid, plus noise, with
 variance for each grid point and moves the points. It assumes uncorrelated sources and white noise.
 """
 
+from math import radians
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -70,7 +71,7 @@ class CovarianceOgsbi(Estimator):
         grid_deg = multiples(low, high, step_deg)
         self._grid = np.radians(grid_deg[np.abs(grid_deg) < 90])  # at endfire the slope is zero
         needs.at_most(problem, len(self._grid), "on this grid")
-        limits = np.radians([low, high, step_deg]).tolist()
+        limits = (radians(low), radians(high), radians(step_deg))
         self._settings = Settings(
             *limits, options.accelerate, options.prune, options.tolerance, options.max_iterations
         )

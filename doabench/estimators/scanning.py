@@ -13,7 +13,7 @@ from doabench.estimators.grid import GridStep, Region, highest_peaks, move, shar
 from doabench.estimators.interface import Data, Estimator, Problem, Spectrum
 from doabench.model.array import Array
 from doabench.model.directions import directions_deg
-from doabench.model.fisher import tangents
+from doabench.model.fisher import ALONG_FIRST, ALONG_SECOND, tangents
 from doabench.model.linalg import dot
 from doabench.model.types import Complexes, Floats, Ints
 
@@ -136,11 +136,11 @@ def _refine(
         flattest = f[2] if view.dims == 1 else middle + radius
         shift = max(flattest + np.hypot(f[1], f[3]) / trust, 0.0) + 1e-300
         a, b, c = shift - f[2], -f[5], shift - f[4] if view.dims == 2 else 1.0
-        down, up = step_limits(at, np.int64(0), view)
+        down, up = step_limits(at, ALONG_FIRST, view)
         first = min(max((c * f[1] - b * f[3]) / (a * c - b * b), down), up)
         second = 0.0
         if view.dims == 2:
-            low, high = step_limits(at, np.int64(1), view)
+            low, high = step_limits(at, ALONG_SECOND, view)
             second = min(max((f[3] - b * first) / c, low), high)
             first = min(max((f[1] - b * second) / a, down), up)
         length = np.hypot(first, second)

@@ -81,7 +81,7 @@ class Array:
 
     def response(self, vectors: Floats) -> Complexes:
         """exp(-j 2 pi p.u) for (..., sources, 3) unit vectors, as (..., sensors, sources)."""
-        return np.exp(-2j * np.pi * (self.positions @ np.swapaxes(vectors, -1, -2)))
+        return np.asarray(np.exp(-2j * np.pi * (self.positions @ np.swapaxes(vectors, -1, -2))))
 
     def steering(self, *angles_deg: ArrayLike) -> Complexes:
         """The (sensors, directions) matrix: `steering(angles)` on a line, else `steering(azimuth, polar)`."""

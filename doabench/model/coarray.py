@@ -59,4 +59,6 @@ class VirtualLine:
         """(trials, sensors, sensors) to the Toeplitz matrices whose squares are the smoothed covariances."""
         pairs = covariance.reshape(len(covariance), -1)[:, self._order]
         means = np.add.reduceat(pairs, np.cumsum(self._weights) - self._weights, axis=1) / self._weights
-        return np.concatenate([means[:, :0:-1].conj(), means], axis=1).take(self._toeplitz, axis=1)
+        return np.asarray(
+            np.concatenate([means[:, :0:-1].conj(), means], axis=1).take(self._toeplitz, axis=1)
+        )

@@ -22,7 +22,9 @@ def directions_deg(vectors: Floats, dims: int) -> Floats:
     if dims == 1:
         return np.degrees(np.arcsin(np.clip(vectors[..., :1], -1, 1)))
     x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
-    return np.degrees(np.stack([np.arctan2(y, x) % (2 * np.pi), np.arctan2(np.hypot(x, y), z)], -1))
+    return np.asarray(
+        np.degrees(np.stack([np.arctan2(y, x) % (2 * np.pi), np.arctan2(np.hypot(x, y), z)], -1))
+    )
 
 
 def separation_deg(first_deg: Floats, second_deg: Floats) -> Floats:

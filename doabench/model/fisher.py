@@ -15,6 +15,8 @@ The log noise power is last. A direction's coordinate is its sine on a line, and
 along the azimuth and along the polar angle.
 """
 
+from typing import cast
+
 import numpy as np
 
 from doabench.compiled import kernel
@@ -22,7 +24,9 @@ from doabench.model.linalg import dot, invert, orthonormal_rows
 from doabench.model.types import Floats, Ints
 
 PHASE, POWER = 3, 4
-FIXED_PHASE, COMMON_PHASE, FREE_PHASES = (np.int64(code) for code in range(3))
+FIXED_PHASE, COMMON_PHASE, FREE_PHASES = range(3)
+# numba would compile a kernel once more for each literal integer that it is passed.
+ALONG_FIRST, ALONG_SECOND, ON_A_LINE = cast(list[int], list(np.array([0, 1, 1])))
 
 
 @kernel

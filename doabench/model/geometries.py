@@ -53,7 +53,7 @@ class Nested(Geometry):
 
     def points(self) -> Floats:
         outer = (self.inner + 1) * np.arange(1.0, self.outer + 1) - 1
-        return self.spacing * np.concatenate([np.arange(self.inner), outer])
+        return np.asarray(self.spacing * np.concatenate([np.arange(self.inner), outer]))
 
 
 class Coprime(Geometry):
@@ -70,7 +70,8 @@ class Coprime(Geometry):
         return self
 
     def points(self) -> Floats:
-        return self.spacing * np.union1d(self.m * np.arange(self.n), self.n * np.arange(2 * self.m))
+        places = np.union1d(self.m * np.arange(self.n), self.n * np.arange(2 * self.m))
+        return np.asarray(self.spacing * places, dtype=float)
 
 
 class Mra(Geometry):
@@ -85,7 +86,7 @@ class Mra(Geometry):
             for r, s in enumerate(range(self.sensors - 3, -1, -4))
         )
         gaps = _MRA_GAPS.get(self.sensors) or max(patterns, key=sum)
-        return self.spacing * np.cumsum([0.0, *gaps])
+        return np.asarray(self.spacing * np.cumsum([0.0, *gaps]))
 
 
 class Uca(Geometry):
@@ -120,7 +121,7 @@ class Ura(Geometry):
 
     def points(self) -> Floats:
         y, x = np.divmod(np.arange(self.rows * self.columns), self.columns)
-        return self.spacing * np.column_stack([x, y]).astype(float)
+        return np.asarray(self.spacing * np.column_stack([x, y]).astype(float))
 
 
 class Custom(Geometry):
@@ -139,7 +140,7 @@ class Custom(Geometry):
     def points(self) -> Floats:
         per_unit = self.frequency_hz / (self.speed_m_s or SPEED_OF_LIGHT) if self.frequency_hz else 1.0
         try:
-            return per_unit * np.asarray(self.positions, dtype=float)
+            return np.asarray(per_unit * np.asarray(self.positions, dtype=float))
         except (TypeError, ValueError):
             message = "Positions must be numbers on a line, or rows of x, y and z that are equally long."
             raise InputError(message, ("positions",)) from None
@@ -168,4 +169,4 @@ def build_array(kind: object, keys: Mapping[str, Any]) -> Array:
 def _ring(sensors: int, radius: float | None) -> Floats:
     azimuth = 2 * np.pi * np.arange(sensors) / sensors
     circle = np.column_stack([np.cos(azimuth), np.sin(azimuth), np.zeros(sensors)])
-    return (radius or 0.25 / np.sin(np.pi / sensors)) * circle
+    return np.asarray((radius or 0.25 / np.sin(np.pi / sensors)) * circle)

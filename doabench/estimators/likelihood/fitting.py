@@ -24,7 +24,7 @@ class Likelihood:
         self.problem = problem
         self.rank = 1 if noncircular else 2
         view = region(problem.array, problem.field_of_view)
-        self._model = Model(problem.array.positions.copy(), view, self.rank, int(FREE_PHASES), False, 1.0)
+        self._model = Model(problem.array.positions.copy(), view, self.rank, FREE_PHASES, False, 1.0)
 
     @property
     def allows_correlation(self) -> bool:
@@ -60,7 +60,7 @@ class Likelihood:
 
         Sources that are NaN stay missing. If there are more than the problem has, the least needed go.
         """
-        model = self._model._replace(snapshots=float(data.length), correlated=correlated, phases=int(phases))
+        model = self._model._replace(snapshots=float(data.length), correlated=correlated, phases=phases)
         samples, scales = real_samples(data, self.rank)
         starts = np.empty((*starts_deg.shape[:2], 5))
         starts[..., :3] = unit_vectors(starts_deg)
@@ -77,6 +77,7 @@ class Likelihood:
 
         groups = (np.flatnonzero(counts == count) for count in set(counts.tolist()) - {0})
         parts = [
-            (rows, self.estimates(list(map(fitted, rows)), scales[rows], data.length)) for rows in groups
+            (rows, self.estimates(list(map(fitted, rows.tolist())), scales[rows], data.length))
+            for rows in groups
         ]
         return gathered(parts, len(data), starts_deg.shape[2], least=wanted)

@@ -137,7 +137,7 @@ def _worth(model: Model, sample: Floats, fit: Fit) -> Floats:
     if model.correlated:
         fewer = (np.delete(fit.sources, source, 0) for source in range(count))
         costs = np.array([evaluate(model, sample, sources, fit.noise).cost for sources in fewer])
-        return model.snapshots * (costs - fit.cost)
+        return np.asarray(model.snapshots * (costs - fit.cost))
     first_power = model.region.dims * count
     return model.snapshots / 2 / variances(fit.fisher)[first_power : first_power + count]
 

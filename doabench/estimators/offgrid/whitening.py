@@ -12,7 +12,7 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 from doabench.compiled import kernel
 from doabench.model.array import Array, Lattice
 from doabench.model.coarray import difference_weights, sum_weights
-from doabench.model.fisher import response_rows
+from doabench.model.fisher import ON_A_LINE, response_rows
 from doabench.model.linalg import dot
 from doabench.model.types import Complexes, Floats, Ints
 
@@ -63,19 +63,20 @@ class Averaged:
         self._positions = array.positions.copy()
         self._rank = rank
         beams = np.arange(2 * lattice.indices.max() + 1)
-        self._beams = np.exp(2j * np.pi * np.outer(beams, lattice.indices) / len(beams))
+        self._beams: Complexes = np.exp(2j * np.pi * np.outer(beams, lattice.indices) / len(beams))
 
         def averaging(lags: Ints, weights: Ints) -> Complexes:
-            return np.exp(-2j * np.pi * np.outer(lags, beams) / len(beams)) / (
-                len(beams) * weights[lags, None]
-            )
+            fourier = np.exp(-2j * np.pi * np.outer(lags, beams) / len(beams))
+            return np.asarray(fourier / (len(beams) * weights[lags, None]), dtype=complex)
 
         differences = np.flatnonzero(difference_weights(lattice))
         sums = _longest_run(sum_weights(lattice)) if rank == 1 else np.zeros(0, np.int64)
         self._of_powers = averaging(differences, difference_weights(lattice))
         self._of_squares = averaging(sums, sum_weights(lattice))
         first = array.positions[:, 0].min()
-        self._lags = np.concatenate([lattice.spacing * differences, 2 * first + lattice.spacing * sums])
+        self._lags: Floats = np.concatenate(
+            [lattice.spacing * differences, 2 * first + lattice.spacing * sums]
+        )
 
     def _beam_moments(self, sample: Floats) -> tuple[Complexes, Complexes]:
         half = len(sample) // 2
@@ -152,7 +153,7 @@ def _kept_products(trial: Whitened, angles: Floats) -> Floats:
     sources = np.zeros((points, 5))
     for g in range(points):
         sources[g, 0], sources[g, 2] = np.sin(angles[g]), np.cos(angles[g])
-    rows = response_rows(trial.positions, sources, np.int64(1), rank)[: 2 * points * rank] @ trial.whitener.T
+    rows = response_rows(trial.positions, sources, ON_A_LINE, rank)[: 2 * points * rank] @ trial.whitener.T
     pairs, with_noise, with_data = rows @ rows.T, rows @ trial.noise, rows @ trial.data
     gram = np.zeros((2 * points + 2, 2 * points + 2))
     for n in range(len(trial.noise)):
