@@ -5,6 +5,7 @@ import os
 import random
 import signal
 import subprocess
+import sys
 import time
 import uuid
 
@@ -220,6 +221,18 @@ def test_twenty_interruptions_leave_no_worker_and_change_no_number(tmp_path):
     for name in ("out", "whole"):
         supervised_rest(config, tmp_path / name)
     assert estimates_in(tmp_path / "out") == estimates_in(tmp_path / "whole")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux signals a process when its parent dies")
+def test_a_worker_that_never_yields_dies_with_its_run(tmp_path):
+    config, mark = fragile_config(tmp_path, "spin", 30)[0], uuid.uuid4().hex
+    with subprocess.Popen(
+        [*DOABENCH, "run", config], cwd=tmp_path, env=os.environ | {"RUN_MARK": mark}
+    ) as run:
+        wait_for(lambda: any(each.pid != run.pid and each.cpu_times().user > 2 for each in marked(mark)))
+        run.kill()
+    wait_for(lambda: not marked(mark), seconds=10)
 
 
 def hear_ctrl_c():

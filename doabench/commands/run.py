@@ -3,7 +3,9 @@
 import re
 import signal
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -121,10 +123,12 @@ def _compute(
         return
     from doabench.experiment.runner import default_jobs, run_here, run_on_dask
 
-    with ProgressBar(left) as progress:
+    with ProgressBar(left) as progress, ThreadPoolExecutor(1) as meanwhile:
         if dask:
             run_on_dask(tasks, store, plan.timeout_s, progress, dask)
         else:
+            if share[1] == 1:  # this process only waits, so it loads pandas and matplotlib now
+                meanwhile.submit(import_module, "doabench.report.files")
             run_here(tasks, store, plan.timeout_s, progress, jobs or default_jobs())
 
 

@@ -78,7 +78,9 @@ def read_document(path: Path) -> Document:
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: This is not UTF-8 text. Save the file as UTF-8.") from None
-    return _parsed(text.replace("\r\n", "\n"), path.absolute().parent, path)
+    return _parsed(
+        text.replace("\r\n", "\n").replace("\N{NO-BREAK SPACE}", " "), path.absolute().parent, path
+    )
 
 
 def document_of(values: Mapping[str, Any]) -> Document:

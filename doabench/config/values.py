@@ -12,7 +12,9 @@ def numbers(value: Any) -> tuple[float, ...]:
     """One number or a list of them."""
     items = value if isinstance(value, list) else [value]
     if not items or not all(type(item) in (int, float) for item in items):
-        raise ValueError("Give a number, a list with commas such as [-10, 2.5], or a range such as -10:5:20")
+        raise ValueError(
+            "Give a number without quotes, a list with commas like [-10, 2.5], or a range like 0:5:20"
+        )
     return tuple(map(float, items))
 
 

@@ -48,7 +48,7 @@ def plugin_options(address: str, keys: dict[str, Any], folder: Path) -> PluginOp
     depends_on = keys.pop("depends_on", [])
     files = [str(name) for name in (depends_on if isinstance(depends_on, list) else [depends_on])]
     try:
-        code = read_code(address, folder, list(keys.values()), files)
+        code = read_code(address, folder, keys, files)
         with redirect_stdout(sys.stderr):
             function = code.load()
     except InputError as error:

@@ -82,7 +82,7 @@ class PluginCode:
         return function if callable(function) else None
 
 
-def read_code(address: str, folder: Path, named: Sequence[Any], depends_on: Sequence[str]) -> PluginCode:
+def read_code(address: str, folder: Path, named: Any, depends_on: Sequence[str]) -> PluginCode:
     """Gather `file.py:function` or `module:function`.
 
     The id also covers the files in `depends_on`, and each data file that `named` or the source names.
@@ -98,10 +98,13 @@ def read_code(address: str, folder: Path, named: Sequence[Any], depends_on: Sequ
     sources, words, uses_doabench = _gathered(module, root, known)
     if module not in sources:
         raise InputError(f"There is no Python source for the module '{module}' in {root}.")
-    data = [word for word in (*named, *words) if isinstance(word, str) and _DATA_FILE.fullmatch(word)]
+    data = [
+        word for word in (*_flattened(named), *words) if isinstance(word, str) and _DATA_FILE.fullmatch(word)
+    ]
     homes = dict.fromkeys((folder, Path(sources[module].path).parent, Path.cwd()))
-    files = [home / word for word in data for home in homes if (home / word).is_file()]
-    contents = {_file_hash(file) for file in (*files, *(folder / name for name in depends_on))}
+    files = {(word, home / word) for word in data for home in homes if (home / word).is_file()}
+    files |= {(name, folder / name) for name in depends_on}
+    contents = {(name, _file_hash(path)) for name, path in files}
     ours = [code_fingerprint("doabench.estimators.plugin", "doabench.estimators.counting")]
     if uses_doabench:
         ours += [code_fingerprint("doabench.api"), *map(method_fingerprint, METHODS)]
@@ -162,6 +165,11 @@ def _imported_names(node: ast.AST, package: str) -> list[str]:
         parent = resolve_name("." * node.level + (node.module or ""), package)
         return [parent, *(f"{parent}.{alias.name}" for alias in node.names)]
     return []
+
+
+def _flattened(value: Any) -> list[Any]:
+    items = list(value.values()) if isinstance(value, dict) else value
+    return [leaf for item in items for leaf in _flattened(item)] if isinstance(items, list) else [value]
 
 
 def _file_hash(path: Path) -> str:

@@ -195,10 +195,11 @@ class Results:
         for label, rows in self.summary[self.summary["trials"] > 0].groupby("estimator", sort=False):
             trials, failures, stopped = rows[["trials", "failures", "unconverged"]].sum()
             if len(errors := rows["note"][rows["note"] != ""]):
+                where = f"{self.rows[errors.index[0]].point.name}, " * (len(self.points) > 1)
                 yield (
                     f"{label} failed in {failures} of {trials} trials, which count as blind guesses. The "
-                    f"first error was at {self.rows[errors.index[0]].point.name}, {errors.iloc[0]}. If the "
-                    "machine was to blame, run again with --retry-failed."
+                    f"first error was at {where}{errors.iloc[0]}. If the machine was to blame, run again "
+                    "with --retry-failed."
                 )
             if stopped:
                 yield f"{label} reached its work limit in {stopped} of {trials} trials. They all count."

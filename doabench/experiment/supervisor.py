@@ -46,20 +46,28 @@ class Supervisor:
         self._used: set[str] = set()
         self._unwarmable: set[object] = set()
         self._losses: Counter[str] = Counter()
+        self._hangs: Counter[str] = Counter()
+        self._warned: set[str] = set()
         self._survivors: set[str] = set()
 
-    def run(self, task: Task) -> list[Block]:
+    def run(self, task: Task, deaths: int = 0) -> list[Block]:
         """Nothing is charged to an estimator for one death, which may have come from outside."""
         try:
             return self._attempt(task)
-        except WorkerLostError as lost:
-            suspects = [cell for cell in task.cells if cell.id == lost.cell]
-            hung = lost.timed_out
-        if others := tuple(cell for cell in task.cells if cell not in suspects):
-            blocks = self.run(replace(task, cells=others)) if suspects else self._second_attempt(task, False)
-        else:
-            blocks = []
-        return blocks + (self._second_attempt(replace(task, cells=tuple(suspects)), hung) if suspects else [])
+        except WorkerLostError as error:
+            lost = error
+        suspect = next((cell for cell in task.cells if cell.id == lost.cell), None)
+        if suspect is None:
+            if deaths:
+                raise RunError(f"Simulation or set-up failed twice: {lost}. Is memory short?")
+            return self.run(task, 1)
+        others = tuple(cell for cell in task.cells if cell is not suspect)
+        blocks = self.run(replace(task, cells=others)) if others else []
+        alone = replace(task, cells=(suspect,))
+        if deaths or lost.timed_out:
+            self._warn_once(suspect, lost)
+            return [*blocks, self._trial_by_trial(alone)]
+        return blocks + self.run(alone, 1)
 
     def close(self) -> None:
         """Kill every worker, and start no more."""
@@ -67,15 +75,6 @@ class Supervisor:
             self._closed = True
         for worker in self._workers.values():
             worker.kill()
-
-    def _second_attempt(self, task: Task, hung: bool) -> list[Block]:
-        if not hung:
-            try:
-                return self._attempt(task)
-            except WorkerLostError as lost:
-                if lost.cell is None:
-                    raise RunError(f"Simulation or set-up failed twice: {lost}. Is memory short?") from None
-        return [self._trial_by_trial(replace(task, cells=(cell,))) for cell in task.cells]
 
     def _attempt(self, task: Task) -> list[Block]:
         if given_up := next(filter(self._given_up, task.cells), None):
@@ -88,8 +87,6 @@ class Supervisor:
     def _trial_by_trial(self, task: Task) -> Block:
         """The block of a single cell, with no estimates for each trial that loses its worker."""
         (cell,) = task.cells
-        if cell.method is None:
-            return self._second_attempt(task, False)[0]
         parts, errors, timeout_s = [], [], None
         seconds = np.full(len(task.trials), np.nan)
         for row, trial in enumerate(task.trials):
@@ -98,7 +95,9 @@ class Supervisor:
             except WorkerLostError as lost:
                 errors.append(f"trial {trial}: {lost}")
                 timeout_s = self._timeout_s if lost.timed_out else timeout_s
-                self._count_loss(cell, lost, f"{cell.method.label}, {errors[-1]}. The run goes on.")
+                self._losses[cell.id] += 1
+                self._hangs[cell.id] += lost.timed_out
+                self._watcher.advance(1)
                 continue
             converged = {"converged": block.records["converged"]}
             parts.append((np.array([row]), Estimates(block.records["estimates_deg"], {}, converged)))
@@ -110,15 +109,13 @@ class Supervisor:
             cell.id, task.trials.start, truth, found, seconds, next(iter(errors), None), timeout_s
         )
 
-    def _count_loss(self, cell: Cell, lost: WorkerLostError, message: str) -> None:
-        if not self._losses[cell.id]:
-            self._watcher.warn(message)
-        self._losses[cell.id] += 1
-        self._losses[f"{cell.id} hung"] += lost.timed_out
-        self._watcher.advance(1)
+    def _warn_once(self, cell: Cell, lost: WorkerLostError) -> None:
+        if (name := _name(cell)) not in self._warned:
+            self._warned.add(name)
+            self._watcher.warn(f"{name} lost a trial: {lost}. The run goes on.")
 
     def _given_up(self, cell: Cell) -> bool:
-        hangs = self._losses[f"{cell.id} hung"]
+        hangs = self._hangs[cell.id]
         slow = hangs >= _MOST_HANGS and hangs * self._timeout_s >= _MOST_HUNG_S
         return cell.id not in self._survivors and (slow or self._losses[cell.id] >= _MOST_DEATHS)
 
@@ -144,8 +141,10 @@ class Supervisor:
         try:
             worker.compute(one, self._timeout_s + _COMPILING_S * built_in, lambda _: None)
             worker.warm.add(_use(cell, task))
-        except WorkerLostError:
+        except WorkerLostError as lost:
             self._unwarmable.add(_use(cell, task))
+            if lost.timed_out:
+                self._warn_once(cell, lost)
 
     def _worker(self) -> WorkerProcess:
         thread = threading.get_ident()
