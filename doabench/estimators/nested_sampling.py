@@ -25,10 +25,11 @@ MAX_SOURCES = 32
 MAX_BEAMS = 10**5
 _MOST_EVALUATIONS = 10**8
 _MOST_PRODUCTS = 4 * 10**12
+_FEW_SNAPSHOTS = 64
 _MARGIN = 2.0  # the log evidence by which a further source must win
 
 Decibels = Annotated[float, Field(ge=-100, le=120)]
-Angles = float | list[float] | list[list[float]]
+Angles = float | tuple[float, ...] | tuple[tuple[float, ...], ...]
 Choice = Callable[[Callable[[int], Run]], Run]  # makes runs with any numbers of sources, and picks one
 
 
@@ -109,17 +110,19 @@ class NestedSampling(Estimator):
                 "The deterministic likelihood always prefers more sources. Give their number, "
                 "or use the stochastic likelihood."
             )
-        return self._each_trial(data, self._best_count)
+        # With few snapshots, several sources may win together where none would alone.
+        reach = 3 if data.length < _FEW_SNAPSHOTS else 1
+        return self._each_trial(data, lambda run: self._best_count(run, reach))
 
-    def _best_count(self, run: Callable[[int], Run]) -> Run:
-        """Add sources to noise alone for as long as each one wins by the margin."""
+    def _best_count(self, run: Callable[[int], Run], reach: int) -> Run:
+        """From noise alone, add up to `reach` sources at a time for as long as they clearly win."""
         best = Run(0.0, 0.0, np.empty((0, self.problem.array.dims + 1, 1)), np.ones(1), 0, True)
         for sources in range(1, self._most_sources + 1):
-            rival = run(sources)
-            if rival.log_evidence < best.log_evidence + _MARGIN:
-                break
-            best = rival
-            if not rival.converged:
+            rival, added = run(sources), sources - len(best.points)
+            doubt = 3 * np.hypot(rival.log_evidence_error, best.log_evidence_error)
+            if rival.log_evidence > best.log_evidence + max(added * _MARGIN, doubt):
+                best = rival
+            if not rival.converged or sources - len(best.points) == reach:
                 break
         return best
 
@@ -135,10 +138,12 @@ class NestedSampling(Estimator):
     def _trial(self, likelihood: Likelihood, prior: UniformPrior, seed: int, choose: Choice) -> Estimates:
         runs: list[Run] = []  # they share the work limit
 
-        def log_likelihood(points: Floats) -> Floats:
+        def log_likelihood(points: Floats, level: float) -> Floats:
             parameters = prior.parameters(points)
-            values = likelihood(parameters)
-            return values + self._gaussian.log_factor(parameters) if self._gaussian else values
+            if self._gaussian is None:
+                return likelihood(parameters, level)
+            log_factor = self._gaussian.log_factor(parameters)
+            return likelihood(parameters, level - log_factor) + log_factor
 
         def run(sources: int) -> Run:
             random = np.random.Generator(np.random.SFC64([seed, sources]))
@@ -168,7 +173,7 @@ class NestedSampling(Estimator):
 
     def _live_points(self, sources: int) -> int:
         """By default, fewer for many sources, but always enough to come upon a narrow main lobe."""
-        return self.options.live_points or max(min(2000 // sources, 500), 192, int(self._beams / 4))
+        return self.options.live_points or max(min(1800 // sources, 500), 160, int(self._beams / 4))
 
     def _work_limit(self, sources: int) -> int:
         """By default, fewer evaluations where each takes much arithmetic."""

@@ -20,6 +20,7 @@ from doabench.model.array import Array
 from doabench.model.types import Complexes, Floats
 
 _LANES = 112  # points worked on together
+_LEAST_RANK_TO_SCREEN = 48
 _NEPERS_PER_DB = float(np.log(10) / 10)
 
 
@@ -33,20 +34,36 @@ class Likelihood:
         powers, modes = np.linalg.eigh(covariance / covariance.trace().real)
         # Noise fainter than this would leave ln L to rounding errors, so the data are given that much.
         floor = max(1e-10 / array.sensors, 1e-14 * snapshots)
-        above = powers > floor
-        root = (modes[:, above] * np.sqrt(powers[above] / np.maximum(powers, floor).sum())).conj().T
-        self._root = np.kron(root.real, np.eye(2)) + np.kron(root.imag, [[0.0, -1.0], [1.0, 0.0]])
-        self._root = np.ascontiguousarray(self._root)
+        powers = np.where(powers > floor, powers, 0.0) / np.maximum(powers, floor).sum()
+        self._exact = _real_root(modes, powers), 0.0
+        # Most points are turned down. Raising the lesser eigenvalues to one level gives a cheap upper bound.
+        self._bound = None
+        if np.count_nonzero(powers) >= _LEAST_RANK_TO_SCREEN:
+            shelf = float(powers[-1 - np.count_nonzero(powers) // 8])
+            self._bound = _real_root(modes, powers - shelf), shelf
 
-    def __call__(self, parameters: Floats) -> Floats:
-        return _log_likelihood(parameters, self._positions, self._dims, self._root, self._snapshots)
+    def __call__(self, parameters: Floats, level: float | Floats = -np.inf) -> Floats:
+        """Where ln L is not above `level`, the result may be any other value that is not."""
+        fixed = self._positions, self._dims, self._snapshots
+        if self._bound is None:
+            return _log_likelihood(parameters, *fixed, *self._exact)
+        values = _log_likelihood(parameters, *fixed, *self._bound)
+        hopeful = values > level
+        values[hopeful] = _log_likelihood(parameters.compress(hopeful, axis=2), *fixed, *self._exact)
+        return values
+
+
+def _real_root(modes: Complexes, powers: Floats) -> Floats:
+    """The real form of F^H, where F F^H has these eigenvectors and the positive ones of these eigenvalues."""
+    root = (modes[:, powers > 0] * np.sqrt(powers[powers > 0])).conj().T
+    return np.ascontiguousarray(np.kron(root.real, np.eye(2)) + np.kron(root.imag, [[0, -1], [1, 0]]))
 
 
 @kernel
 def _log_likelihood(
-    parameters: Floats, positions: Floats, dims: int, root: Floats, snapshots: float
+    parameters: Floats, positions: Floats, dims: int, snapshots: float, root: Floats, shelf: float
 ) -> Floats:
-    """`root` is the real form of F^H, where F F^H = R / tr R."""
+    """ln L for R / tr R = F F^H. With a `shelf`, an upper bound wherever R / tr R <= F F^H + shelf I."""
     sources, width, points = parameters.shape
     sensors = len(positions)
     result = np.empty(points)
@@ -78,7 +95,9 @@ def _log_likelihood(
             _add_squares(seen, len(seen), captured)
         found = result[start:]
         for b in range(used):
-            found[b] = -snapshots * (log_det[b] + sensors * log(max(1 - captured[b], 1e-16)))
+            found[b] = -snapshots * (
+                log_det[b] + sensors * log(max(1 - captured[b] - sources * shelf, 1e-16))
+            )
     return result
 
 

@@ -41,12 +41,13 @@ class Run:
 class Sampler:
     """One run. `log_likelihood` takes (components, coordinates, points), in any order of components.
 
-    It must have period 1 in the coordinates that `periodic` marks.
+    It must have period 1 in the coordinates that `periodic` marks. It also takes a level: values that are not
+    above it need not be exact.
     """
 
     def __init__(
         self,
-        log_likelihood: Callable[[Floats], Floats],
+        log_likelihood: Callable[[Floats, float], Floats],
         components: int,
         periodic: Bools,
         live_points: int,
@@ -63,7 +64,7 @@ class Sampler:
         self._families = Families(live_points)
         self._evaluations = self._walks_since_redraw = 0
         self._points = random.random((components, len(periodic), live_points))
-        self._values = self._evaluate(self._points)
+        self._values = self._evaluate(self._points, -math.inf)
         self._frame = fit_frame(self._points)
 
     def run(self, tolerance: float, max_evaluations: int) -> Run:
@@ -95,9 +96,9 @@ class Sampler:
         weights = weights[rounds * batch :]
         return Run(log_evidence, error, points, weights / weights.sum(), self._evaluations, converged)
 
-    def _evaluate(self, points: Floats) -> Floats:
+    def _evaluate(self, points: Floats, level: float) -> Floats:
         self._evaluations += points.shape[2]
-        return self._log_likelihood(points)
+        return self._log_likelihood(points, level)
 
     def _renew(self, kept: Ints, level: float, log_volume: float) -> None:
         """Make up the live points from the prior above `level` (eq. 14), whose mass is exp(`log_volume`)."""
@@ -116,7 +117,8 @@ class Sampler:
     def _draw(self, survivors: Floats, level: float, log_volume: float) -> tuple[Floats, Floats] | None:
         """Rejection sampling from the cube or an ellipsoid, unless walking would take less work."""
         centre, axes, log_bound = enclose(survivors)
-        log_bound += self._log_labellings
+        shaped = survivors.shape[2] > 2 * self._size  # too few points would flatten the ellipsoid
+        log_bound = log_bound + self._log_labellings if shaped else 0.0
         log_tries = min(log_bound, 0.0) - log_volume
         if log_tries > math.log(1.5 * self._steps):
             return None
@@ -132,7 +134,7 @@ class Sampler:
             else:
                 tried = self._random.random((*survivors.shape[:2], count))
                 relabel(tried, self._frame, self._periodic)
-            found = _keep_above(level, tried, self._evaluate(tried), points, values, found)
+            found = _keep_above(level, tried, self._evaluate(tried, level), points, values, found)
             drawn += count
             tries = drawn / (found + 1)
         return points, values
@@ -146,7 +148,7 @@ class Sampler:
                 continue
             noise = self._random.random((len(self._periodic) + 1, self._batch))
             tried, owners = propose(walkers, guides, move, self._stride, noise, self._frame, self._periodic)
-            moved = accept(walkers, heights, owners, tried, self._evaluate(tried), level)
+            moved = accept(walkers, heights, owners, tried, self._evaluate(tried, level), level)
             if move == SHIFT_ALL:
                 shifted += moved
             elif move == REDRAW_ONE and moved:
