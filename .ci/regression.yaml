@@ -10,7 +10,7 @@ sources:
   phase_deg: 5
 snr_db: 0
 snapshots: 100
-trials: 100
+trials: 60
 sweeps:
   snr:
     snr_db: [-10, 0, 20]

@@ -98,6 +98,8 @@ def test_positions_from_binary_files(tmp_path):
         ("x\n0,0\n0,5\n1,0\n", "decimal points"),
         ("0\t0\n1,200\t5\n", "decimals or thousands"),
         (pd.DataFrame(np.add(POINTS, 0.5)).to_csv(index=False), "line 1: this may be data"),
+        ("1,0.0,0.5\n2,0.5,0.5\n3,0.5,0.0\n", "the sensors' numbers"),
+        (ROWS.replace("0,0,0", "0 0 0"), "line 1"),
         ("lat,lon,height\n" + ROWS, "Name one each x, y and z"),
         ("x (mm),y (mm),z (mm)\n" + ROWS, "wavelengths, or in metres"),
         ("   1.0e+03 *\n\n 0.1 0.2\n 0.3 0.4\n 0.5 0.6\n", "line 1"),

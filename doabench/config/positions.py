@@ -36,6 +36,8 @@ def read_positions(path: Path, in_metres: bool = True) -> Floats:
         raise InputError(
             f"{path} has {values.shape[1]} columns. Name those to use x, y and z in a first row."
         )
+    if not binary and len(values) > 2 and counts_rows(values[:, 0]) and np.ptp(values[:, 1:], axis=0).any():
+        raise InputError(f"{path}: the first column may be x, or the sensors' numbers. Name the columns.")
     return values
 
 

@@ -23,7 +23,7 @@ _LABEL_NAMES = re.compile(
 )
 _COMMENT = re.compile(r"\s*(%|#(?![A-Z/0]+[!?]|N/A|#+([,;\t]|$)))")  # but not a spreadsheet's #DIV/0!
 _SPACED_COMPLEX = re.compile(r"(?<=\d) *([+-]) +(?=[\d.,]+(?:e[+-]?\d+)?[ij])")
-_SPOILT = re.compile(r"[-+.\d][-+.,\de]*\S?|#\S+|n/?a")
+_SPOILT = re.compile(r"[-+.\d][-+.,;\s\de]*\S?|#\S+[!?#]|#?n/?a")
 _DECIMAL_COMMA = re.compile(r"-?\d+(,\d+)?([eE][+-]?\d+)?")
 _GROUPED_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -97,11 +97,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
     if delimiter == " ":
         return re.sub(r" +(?=[(\[][a-zA-Z])", "", line).lstrip("#% ").split()
     try:
-        cells = next(
-            csv.reader(
-                [line.removeprefix("# ").removeprefix("% ")], delimiter=delimiter, skipinitialspace=True
-            )
-        )
+        cells = next(csv.reader([re.sub("^[#%] ", "", line)], delimiter=delimiter, skipinitialspace=True))
     except csv.Error:
         return [line[:40]]
     return [cell.strip() for cell in cells]
@@ -135,7 +131,7 @@ def _is_data(cells: list[str]) -> bool:
 def _header(path: Path, above: list[_Row], width: int) -> list[str] | None:
     """The last row above the data that is wide enough. A spoilt row of data must not pass for a title."""
     fitting = [row for row in above if len(row[1]) >= width]
-    for number, cells in fitting:
+    for number, cells in above:
         if _SPOILT.fullmatch(cells[0].lower()):
             raise InputError(f"{path}, line {number}: '{' '.join(cells):.40}' is neither names nor numbers.")
     if width == 2 and above and re.fullmatch(r"x( *[(\[].*)?", ",".join(above[-1][1]).lower()):

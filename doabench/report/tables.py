@@ -11,7 +11,7 @@ from doabench.report.names import axis_label, slugs, value_text
 from doabench.report.sheets import Sheet, figures, percent
 
 _COLUMN_CHARACTERS = 56
-_PAGE_CHARACTERS = 80
+_PAGE_CHARACTERS = 88
 _GREEK = [
     *("alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu"),
     *(
