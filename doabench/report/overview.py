@@ -77,7 +77,7 @@ def _lines(sheet: Sheet, trials: int) -> Iterator[list[Text]]:
         if ((number["trials"] > 0) & (number["trials"] < trials)).any():
             yield _line("  trials", np.nan_to_num(number["trials"]), "{:.0f}".format, "dim")
     for name, values in sheet.bounds.items():
-        yield _line(f"CRB {name}", values, figures, "cyan")
+        yield _line(f"CRB {name.replace('noncircular-', 'noncircular ')}", values, figures, "cyan")
 
 
 def _line(name: str, values: Floats, written: Callable[[float], str], style: str = "") -> list[Text]:

@@ -77,7 +77,7 @@ def _draw_curves(ax: Axes, view: View, labels: list[str]) -> None:
     for row, trace in enumerate(view.traces):
         index = labels.index(trace.label)
         angles = trace.directions_deg[:, 0]
-        ax.plot(angles, np.full(len(angles), depth * 0.05 * (row + 1.3)), **line_style(index, linestyle=""))
+        ax.plot(angles, np.full(len(angles), depth * 0.06 * (row + 1.3)), **line_style(index, linestyle=""))
         if trace.spectrum:
             order = trace.spectrum.directions_deg[:, 0].argsort()
             grid, level = trace.spectrum.directions_deg[order, 0], _decibels(trace.spectrum)[order]
@@ -89,7 +89,7 @@ def _draw_curves(ax: Axes, view: View, labels: list[str]) -> None:
                 ax.plot(grid, level, **line_style(index, marker="", linewidth=0.8))
     for angle in [] if view.truth_deg is None else view.truth_deg[:, 0]:
         ax.axvline(angle, zorder=0, **_TRUE_LINE)
-    ax.set(xlim=view.field.limits_deg[0], ylim=(-depth, depth * 0.05 * (len(view.traces) + 1.3)))
+    ax.set(xlim=view.field.limits_deg[0], ylim=(-depth, depth * 0.06 * (len(view.traces) + 1.3)))
     ax.set_yticks(np.arange(0, -depth - 1, -10 if depth > 10 else -5))
     ax.locator_params("x", steps=[1, 2, 3, 5, 10])
     ax.set(title=wrapped(view.title, COLUMN_IN - 0.4, 1), xlabel="Angle (degrees)", ylabel="Spectrum (dB)")

@@ -59,7 +59,7 @@ _SETTINGS = {
     "ytick.direction": "in",
     "lines.linewidth": 1.0,
     "lines.markersize": 3.6,
-    "lines.markeredgewidth": 0.8,
+    "lines.markeredgewidth": 0.7,
     "legend.fontsize": 7.5,
     "legend.frameon": False,
     "legend.handlelength": 2.8,
@@ -88,7 +88,9 @@ def line_style(index: int, **changes: Any) -> Style:
     return {
         "color": colour,
         "marker": _MARKERS[index % len(_MARKERS)],
+        # Every other marker is hollow and larger, so that curves which coincide both show.
         "markerfacecolor": "none" if index % 2 else colour,
+        "markersize": 5.4 if index % 2 else 3.0,
         "linestyle": (0, _DASHES[index % len(_DASHES)]),
         **changes,
     }
