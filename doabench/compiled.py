@@ -13,7 +13,14 @@ from doabench.fingerprint import code_fingerprint
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, which lets them vectorise; NaN and infinity keep their meaning.
-_OPTIONS = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy", "nogil": True}
+# Inlining gives each kernel its own copy of those that it calls, so its bits do not depend on what was
+# compiled or loaded before it.
+_OPTIONS = {
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    "error_model": "numpy",
+    "nogil": True,
+    "forceinline": True,
+}
 
 
 def kernel(function: Function) -> Function:

@@ -58,8 +58,9 @@ def test_agreement_with_doa_py():
         expected = {
             "music": (peaks(algorithm.music(y, 2, peer, 3e8, FINE), 2), 0.002),
             "root-music": (algorithm.root_music(y, 2, peer, 3e8), 1e-7),
-            "esprit": (algorithm.esprit(y, 2, peer, 3e8), 0.01),  # theirs is total least squares
         }
+        plain = doabench.estimate(y, ula(10), 2, "esprit", weighted=False).angles_deg
+        np.testing.assert_allclose(plain, algorithm.esprit(y, 2, peer, 3e8), atol=0.01)  # total least squares
         for method, (angles, tolerance) in expected.items():
             np.testing.assert_allclose(
                 doabench.estimate(y, ula(10), 2, method).angles_deg, angles, atol=tolerance
@@ -112,11 +113,12 @@ def test_ss_music_is_music_on_the_smoothed_coarray():
     np.testing.assert_allclose(on_grid, expected, atol=1.1)
 
 
-@pytest.mark.parametrize("method", ["music", "root-music"])
-def test_reaches_the_stochastic_bound(method):
-    y, truth = snapshots(ula(10), TWO, 0, 200, 1000, offset_deg=10)
-    assert rmse(doabench.estimate(y, ula(10), 2, method), truth) < 1.1 * mean_bound(
-        ula(10), truth, 0, 200, "stochastic"
+@pytest.mark.parametrize("method", ["music", "root-music", "esprit"])
+@pytest.mark.parametrize(("sensors", "trials"), [(10, 1000), (48, 300)])
+def test_reaches_the_stochastic_bound(method, sensors, trials):
+    y, truth = snapshots(ula(sensors), TWO, 0, 200, trials, offset_deg=10)
+    assert rmse(doabench.estimate(y, ula(sensors), 2, method), truth) < 1.1 * mean_bound(
+        ula(sensors), truth, 0, 200, "stochastic"
     )
 
 

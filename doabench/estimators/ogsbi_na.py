@@ -104,22 +104,26 @@ class CovarianceOgsbi(Estimator):
         """The grid points that remain, as `iterate` gives them but without the noise.
 
         Loading the weight hides the mismatch between grid and sources, and with it any very weak source.
-        So if too few stand out, the load is lowered, and the grid starts from the points already settled.
+        So if too few stand out, the load is lowered towards the noise power, and the grid starts again from
+        the points already settled.
         """
         values = np.linalg.eigvalsh(sample)
-        floor, grid = self.options.loading * values.mean(), self._grid
-        least = max(values[0], values[len(values) // 2] / 30, 1e-6 * values[-1])
+        gain = max(1, self.problem.array.sensors / self.problem.sources)
+        floor, grid = self.options.loading * gain * values.mean(), self._grid
+        noise = max(
+            values[: max(1, len(values) - self.rank * self.problem.sources)].mean(), 1e-6 * values[-1]
+        )
         best, most_clear = np.zeros((4, 0)), -1
-        while most_clear < self.problem.sources and (floor >= least or most_clear < 0):
+        while True:
             trial = self._rows.whiten(sample, max(floor - values[0], 0.0), snapshots)
             points = iterate(trial, grid, self._settings)[:, :-1]
             clear = points[ANGLE, points[MU] > _SIGNIFICANT * np.sqrt(points[VARIANCE])]
             if len(clear) > most_clear:
                 best, most_clear = points, len(clear)
-            grid = self._grid.copy()
+            if most_clear >= self.problem.sources or floor < 3 * noise:
+                return best
+            floor, grid = max(floor / 20, noise), self._grid.copy()
             grid[np.abs(self._grid - clear[:, None]).argmin(axis=1)] = clear
-            floor /= 20
-        return best
 
     def _read_out(self, points: Floats) -> list[float]:
         """The strongest sources' angles. A refit also gets those that come close, and chooses among them.

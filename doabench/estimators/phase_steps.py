@@ -1,7 +1,10 @@
 """What root-MUSIC and ESPRIT share: both find the factor z by which a wave turns from sensor to sensor."""
 
+from typing import ClassVar
+
 import numpy as np
 
+from doabench.errors import Keys
 from doabench.estimators import needs
 from doabench.estimators.apertures import Aperture, SmoothingOptions, physical
 from doabench.estimators.estimates import Estimates
@@ -12,7 +15,7 @@ from doabench.model.types import Complexes
 class PhaseSteps(Estimator):
     """A method for a uniform line that needs no grid."""
 
-    Options = SmoothingOptions
+    Options: ClassVar[type[Keys]] = SmoothingOptions
 
     def __init__(self, problem: Problem, options: SmoothingOptions, aperture: Aperture | None = None) -> None:
         super().__init__(problem, options)

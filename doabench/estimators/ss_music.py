@@ -36,8 +36,10 @@ class CoarrayMusic(Estimator):
         self._form: Estimator
         if options.form == "spectral":
             self._form = Music(problem, Music.Options(grid_deg=options.grid_deg, refine=options.refine), line)
+        elif options.form == "root":
+            self._form = RootMusic(problem, SmoothingOptions(), line)
         else:
-            self._form = (RootMusic if options.form == "root" else Esprit)(problem, SmoothingOptions(), line)
+            self._form = Esprit(problem, Esprit.Options(), line)
 
     def correlation_limit(self) -> float:
         return self._form.correlation_limit()
