@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+REFERENCE := underdetermined overdetermined spectra unequal-phases ogsbi-variants nested-sampling
 
 .PHONY: run test test-slow lint benchmark reference
 
@@ -20,6 +21,18 @@ lint: .venv/installed-dev
 
 benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks
+
+# The committed summaries and figures, and the baseline that CI checks against.
+reference: .venv/installed
+	for name in $(REFERENCE); do $(BIN)/doabench run $$name || exit; done
+	for name in spectra nested-sampling; do $(BIN)/doabench spectrum $$name || exit; done
+	rm -rf results/reference
+	for name in $(REFERENCE); do \
+	  mkdir -p results/reference/$$name; \
+	  cp results/$$name/summary.csv results/$$name/*.png results/$$name/*.pdf results/reference/$$name; \
+	done
+	$(BIN)/doabench run .ci/regression.yaml
+	$(BIN)/doabench check results/regression --save-baseline .ci/baseline
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

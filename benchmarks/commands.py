@@ -5,10 +5,12 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+import psutil
 
 from benchmarks.timing import heading, row
 from doabench.estimators.registry import METHODS
@@ -17,14 +19,20 @@ _PROGRAM = Path(sys.executable).with_name("doabench")
 
 
 def _timed(*arguments: object, **variables: str) -> tuple[float, float]:
-    """Seconds, and the largest process's peak memory in MB."""
-    start = time.perf_counter()
+    """Seconds, and the memory of the largest process in MB, sampled as it runs."""
+    start, largest = time.perf_counter(), 0
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([_PROGRAM, *map(str, arguments)], env=os.environ | variables, **quiet) as process:
-        _, status, usage = os.wait4(process.pid, 0)
+    process = psutil.Popen([_PROGRAM, *map(str, arguments)], env=os.environ | variables, **quiet)
+    while True:
+        try:
+            status = process.wait(0.05 + (time.perf_counter() - start) / 50)
+            break
+        except psutil.TimeoutExpired:
+            with suppress(psutil.NoSuchProcess):
+                largest = max(largest, *(each.memory_info().rss for each in [process, *process.children()]))
     if status:
         raise RuntimeError(f"doabench {arguments} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, largest / 2**20
 
 
 def _each_method(folder: Path) -> None:

@@ -1,7 +1,7 @@
 """Time doabench's nested sampler beside nestle and dynesty on the second paper's case study.
 
 All three get the same compiled likelihood, prior, number of live points and stopping rule. The peers keep
-their other defaults. Run it as `python benchmarks/nested_sampling.py`.
+their other defaults.
 """
 
 import time
@@ -10,8 +10,8 @@ from collections.abc import Callable
 import dynesty
 import nestle
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from benchmarks.timing import heading, row
 from doabench.estimators.interface import Data, Problem
 from doabench.estimators.nested_sampling import NestedSampling, SamplingOptions
 from doabench.estimators.sampling.likelihood import Likelihood
@@ -80,11 +80,6 @@ def main() -> None:
                 log_evidence = run(turn * OWN_RUNS + repeat)
                 measured[name].append((time.process_time() - start, log_evidence))
     medians = {name: np.median(rows, axis=0) for name, rows in measured.items()}
-    print(f"{'sampler':10}{'CPU seconds':>12}{'ratio':>8}{'ln Z':>10}")
+    heading("Nested sampling on the case study", ["Sampler", "CPU seconds", "Ratio", "ln Z"])
     for name, (seconds, log_evidence) in medians.items():
-        print(f"{name:10}{seconds:12.4f}{seconds / medians['doabench'][0]:8.0f}{log_evidence:10.2f}")
-
-
-if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()
+        row(name, seconds, seconds / medians["doabench"][0], f"{log_evidence:.2f}")

@@ -26,7 +26,12 @@ def _row(where, y, peer_ms, method, **options):
 
 
 def eleven_sources() -> None:
-    sources = {"angles_deg": "-50:10:50", "offset_deg": 10, "signal": "real-gaussian", "phase_deg": 5}
+    sources = {
+        "angles_deg": [*range(-50, 51, 10)],
+        "offset_deg": 10,
+        "signal": "real-gaussian",
+        "phase_deg": 5,
+    }
     where = scene({"kind": "nested", "inner": 5, "outer": 5}, sources, 0, 200)
     y = simulate(where, range(100)).snapshots
     literal_ms = cpu_ms(lambda: [literal_ogsbi(trial, 5, 5, 5) for trial in y[:8]], 8)

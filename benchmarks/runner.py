@@ -1,7 +1,4 @@
-"""The runner's throughput, overhead, memory and scaling, through the command line.
-
-Run it as `python -m benchmarks.runner`, on an idle machine. Name parts to run only those.
-"""
+"""The runner's throughput, overhead, memory and scaling, through the command line."""
 
 import os
 import subprocess
@@ -13,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import cpu_ms, heading, row, scene
 from doabench.config.methods import read_method
@@ -91,8 +87,7 @@ def overhead() -> None:
         "A million ESPRIT trials", ["Bare loop, s", "Run, CPU s", "Elapsed, s", "Overhead", "MB", "Files"]
     )
     esprit(trials=1)
-    with threadpool_limits(1):
-        bare_s = cpu_ms(bare, 50_000, budget_s=10) * 1000
+    bare_s = cpu_ms(bare, 50_000, budget_s=10) * 1000
     cost = esprit(trials=10**6)
     row(bare_s, cost.cpu_s, cost.elapsed_s, cost.cpu_s / bare_s - 1, cost.megabytes, cost.files)
 
@@ -121,11 +116,6 @@ def refusals() -> None:
     row("An alias bomb", esprit(status=2, snr_db=bomb).elapsed_s)
 
 
-def main(*names: str) -> None:
+def main() -> None:
     for part in (throughput, overhead, scaling, refusals):
-        if not names or part.__name__ in names:
-            part()
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+        part()

@@ -18,7 +18,7 @@ def __getattr__(name: str) -> Any:
     """Import the public names on first use, so that the command line starts at once."""
     if name not in _HOMES:
         raise AttributeError(f"module 'doabench' has no attribute {name!r}")
-    return getattr(import_module(f"doabench.{_HOMES[name]}"), name)
+    return globals().setdefault(name, getattr(import_module(f"doabench.{_HOMES[name]}"), name))
 
 
 def __dir__() -> list[str]:

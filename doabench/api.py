@@ -1,5 +1,6 @@
 """The Python interface to arrays, estimators and bounds."""
 
+import pickle
 from functools import lru_cache
 from operator import index
 from typing import Any
@@ -7,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from doabench.errors import InputError, Keys
+from doabench.errors import InputError
 from doabench.estimators.estimates import Estimates, gathered
 from doabench.estimators.interface import Data, Estimator
 from doabench.estimators.registry import checked_options, method_class, prepare
 from doabench.model.array import Array
-from doabench.model.field import FieldOfView, field_of_view
+from doabench.model.field import field_of_view
 from doabench.model.geometries import build_array
 from doabench.model.types import Complexes, Floats
 
@@ -40,22 +41,24 @@ def estimate(
     Only methods that draw random numbers use `seed`.
     """
     snapshots = _snapshots(y, _array(array))
-    count = sources.lower() if isinstance(sources, str) else _whole(sources, "sources")
-    name = str(method).lower()
-    estimator = _prepared(
-        name, checked_options(name, options), array, count, field_of_view(array, field_of_view_deg)
-    )
-    batch = snapshots.reshape(-1, *snapshots.shape[-2:])
-    estimator.check_snapshots(batch.shape[2])
-    data = Data.from_snapshots(batch, np.full(len(batch), _whole(seed, "seed")))
-    step = max(1, _ENTRIES_AT_ONCE // (array.sensors * max(array.sensors, batch.shape[2] // 4)))
-    parts = []
-    for first in range(0, len(data), step):
-        part = data.select(slice(first, first + step))
-        _check_channels(part, first if snapshots.ndim == 3 else None)
-        parts.append((np.arange(first, first + len(part)), estimator.estimate(part)))
-    found = (parts[0][1] if len(parts) == 1 else gathered(parts, len(data), array.dims)).ordered()
-    return found if snapshots.ndim == 3 else found.trial(0)
+    estimator = _prepared(array, pickle.dumps((method, sources, field_of_view_deg, options)))
+    estimator.check_snapshots(snapshots.shape[-1])
+    seed = _whole(seed, "seed")
+
+    def estimated(batch: Complexes, first_trial: int | None) -> Estimates:
+        data = Data.from_snapshots(batch, np.array([seed] * len(batch)))
+        _check_channels(data, first_trial)
+        return estimator.estimate(data)
+
+    if snapshots.ndim == 2:
+        return estimated(snapshots[None], None).trial(0)
+    trials, sensors, length = snapshots.shape
+    step = max(1, _ENTRIES_AT_ONCE // (sensors * max(sensors, length // 4)))
+    parts = [
+        (np.arange(first, min(first + step, trials)), estimated(snapshots[first : first + step], first))
+        for first in range(0, trials, step)
+    ]
+    return gathered(parts, trials, array.dims)
 
 
 def crb(
@@ -106,8 +109,14 @@ def crb(
 
 
 @lru_cache(maxsize=16)
-def _prepared(method: str, options: Keys, array: Array, sources: int | str, field: FieldOfView) -> Estimator:
-    return prepare(method_class(method), options, array, sources, field)
+def _prepared(array: Array, request: bytes) -> Estimator:
+    """The rest of the arguments come pickled, because lists and dictionaries have no hash."""
+    method, sources, limits_deg, options = pickle.loads(request)
+    name = str(method).lower()
+    count = sources.lower() if isinstance(sources, str) else _whole(sources, "sources")
+    return prepare(
+        method_class(name), checked_options(name, options), array, count, field_of_view(array, limits_deg)
+    )
 
 
 def _array(value: object) -> Array:
@@ -178,11 +187,9 @@ def _snapshots(y: ArrayLike, array: Array) -> Complexes:
 
 
 def _check_channels(data: Data, first_trial: int | None) -> None:
-    with np.errstate(all="ignore"):
-        powers = data.covariance.diagonal(axis1=1, axis2=2).real
-    usable = (powers > 0) & (powers < np.inf)
-    if not usable.all():
-        trial, sensor = np.argwhere(~usable)[0]
+    powers = data.covariance.diagonal(0, 1, 2).real
+    if not (powers.min() > 0 and powers.max() < np.inf):
+        trial, sensor = np.argwhere(~((powers > 0) & (powers < np.inf)))[0]
         where = "" if first_trial is None else f" in trial {first_trial + trial}"
         fault = "is dead (all zeros)" if powers[trial, sensor] == 0 else "holds NaN or infinite samples"
         raise InputError(

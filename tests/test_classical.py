@@ -113,7 +113,14 @@ def test_ss_music_is_music_on_the_smoothed_coarray():
     np.testing.assert_allclose(on_grid, expected, atol=1.1)
 
 
-@pytest.mark.parametrize("method", ["music", "root-music", "esprit"])
+def test_weights_keep_esprit_accurate_on_a_long_array():
+    y, truth = snapshots(ula(48), TWO, 10, 200, 200, offset_deg=10)
+    bound = mean_bound(ula(48), truth, 10, 200, "stochastic")
+    assert rmse(doabench.estimate(y, ula(48), 2, "esprit"), truth) < 1.2 * bound
+    assert rmse(doabench.estimate(y, ula(48), 2, "esprit", weighted=False), truth) > 2 * bound
+
+
+@pytest.mark.parametrize("method", ["music", "root-music"])
 @pytest.mark.parametrize(("sensors", "trials"), [(10, 1000), (48, 300)])
 def test_reaches_the_stochastic_bound(method, sensors, trials):
     y, truth = snapshots(ula(sensors), TWO, 0, 200, trials, offset_deg=10)

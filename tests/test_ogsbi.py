@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from literal_ogsbi import literal_ogsbi
-from synthetic import ELEVEN, NESTED, TWO, mean_bound, rmse, snapshots
+from synthetic import ELEVEN, NESTED, TWO, mean_bound, rmse, snapshots, ula
 
 import doabench
 from doabench.estimators.interface import Data
@@ -79,6 +79,13 @@ def test_estimating_the_phase_costs_little(phase_deg):
 def test_a_weak_source_beside_a_strong_one(method):
     y, truth = trials(TWO, [30, 0], 200, 50)
     assert np.abs(doabench.estimate(y, NESTED, 2, method).angles_deg - truth).max() < 0.3
+
+
+@pytest.mark.parametrize(("sensors", "count", "length"), [(32, 3, 200), (48, 10, 200), (64, 2, 25)])
+@pytest.mark.parametrize("method", GIVEN)
+def test_the_defaults_suit_larger_arrays(method, sensors, count, length):
+    y, truth = snapshots(ula(sensors), np.linspace(-52, 47, count), 5, length, 15, phase_deg=0, offset_deg=3)
+    assert np.abs(doabench.estimate(y, ula(sensors), count, method).angles_deg - truth).max() < 0.3
 
 
 def test_keeping_the_redundancy_is_more_accurate():

@@ -60,9 +60,12 @@ class Estimates:
 
     def ordered(self) -> "Estimates":
         """The same batch with each trial's sources in order of their first angle, the missing ones last."""
+        first = self.directions_deg[..., 0]
+        if (first[:, :-1] <= first[:, 1:]).all():
+            return self
         order = (
             np.arange(len(self.directions_deg))[:, None],
-            self.directions_deg[..., 0].argsort(kind="stable"),
+            first.argsort(kind="stable"),
         )
         per_source = {name: values[order] for name, values in self.per_source.items()}
         return Estimates(self.directions_deg[order], per_source, self.per_trial)

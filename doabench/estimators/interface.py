@@ -121,7 +121,7 @@ class Estimator:
         return 1.0
 
     def estimate(self, data: Data) -> Estimates:
-        """Directions in each trial. A trial's result never depends on the rest of its batch."""
+        """Each trial's directions, in order. A trial's result never depends on the rest of its batch."""
         raise NotImplementedError
 
     def estimate_with_count(self, data: Data) -> Estimates:

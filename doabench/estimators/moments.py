@@ -8,14 +8,19 @@ from doabench.model.types import Complexes, Floats
 _STRETCH = 256  # snapshots at a time, which stay in the processor's cache
 
 
+@kernel
 def covariance(snapshots: Complexes) -> Complexes:
-    """Each trial's mean of y y^H. Its real part is symmetric and its imaginary part is not, so their sum,
-    Re(y ((1 + j) y)^H), holds both."""
-    total = _real_products(snapshots, 1 + 1j, 1.0)
-    turned = total.swapaxes(1, 2)
-    result = np.empty(total.shape, complex)
-    np.add(total, turned, out=result.real)
-    np.subtract(total, turned, out=result.imag)
+    """Each trial's mean of y y^H.
+
+    Its real part is symmetric and its imaginary part antisymmetric, so their sum, Re(y ((1 + j) y)^H), holds
+    both.
+    """
+    halves = _real_products(snapshots, 1 + 1j, 1.0)
+    result = np.zeros(halves.shape, np.complex128)
+    for trial, half in enumerate(halves):
+        for i in range(len(half)):
+            for j in range(len(half)):
+                result[trial, i, j] = complex(half[i, j] + half[j, i], half[i, j] - half[j, i])
     return result
 
 

@@ -4,12 +4,13 @@ from typing import ClassVar
 
 import numpy as np
 
+from doabench.compiled import kernel
 from doabench.errors import Keys
 from doabench.estimators import needs
 from doabench.estimators.apertures import Aperture, SmoothingOptions, physical
 from doabench.estimators.estimates import Estimates
 from doabench.estimators.interface import Data, Estimator, Problem
-from doabench.model.types import Complexes
+from doabench.model.types import Complexes, Floats
 
 
 class PhaseSteps(Estimator):
@@ -36,13 +37,27 @@ class PhaseSteps(Estimator):
         raise NotImplementedError
 
     def estimate(self, data: Data) -> Estimates:
-        """Take the values nearest to the arc of the unit circle that is in view, and move them onto it."""
         steps = self.steps(self._aperture.signal_subspace(data, self.problem.sources))
-        middle = (self._low + self._high) / 2
-        logs = np.log(steps * np.exp(-1j * self._per_sine * middle) + 1e-300)
-        sines = middle + logs.imag / self._per_sine
-        in_view = sines.clip(self._low, self._high)
-        if steps.shape[1] > self.problem.sources:
-            distances = np.hypot(logs.real, (sines - in_view) * self._per_sine)
-            in_view = np.take_along_axis(in_view, distances.argsort(axis=1)[:, : self.problem.sources], 1)
-        return Estimates(np.degrees(np.arcsin(np.sort(in_view, axis=1)))[..., None])
+        return Estimates(_angles_deg(steps, self.problem.sources, self._per_sine, self._low, self._high))
+
+
+@kernel
+def _angles_deg(steps: Complexes, count: int, per_sine: float, low: float, high: float) -> Floats:
+    """Take the values nearest to the arc of the unit circle that is in view, and move them onto it."""
+    angles = np.zeros((len(steps), count, 1))
+    middle = (low + high) / 2
+    sines, distances = np.zeros(steps.shape[1]), np.zeros(steps.shape[1])
+    for trial, values in enumerate(steps):
+        for i, z in enumerate(values):
+            turn = (np.arctan2(z.imag, z.real) - per_sine * middle + np.pi) % (2 * np.pi) - np.pi
+            sine = middle + turn / per_sine
+            sines[i] = min(max(sine, low), high)
+            distances[i] = np.hypot(np.log(abs(z) + 1e-300), (sine - sines[i]) * per_sine)
+        for k in range(count):  # the nearest that is left goes into its place in the order
+            nearest, place = distances.argmin(), k
+            angle, distances[nearest] = np.degrees(np.arcsin(sines[nearest])), np.inf
+            while place and angles[trial, place - 1, 0] > angle:
+                angles[trial, place, 0] = angles[trial, place - 1, 0]
+                place -= 1
+            angles[trial, place, 0] = angle
+    return angles

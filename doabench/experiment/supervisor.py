@@ -122,7 +122,9 @@ class Supervisor:
     def _warm_up(self, task: Task) -> None:
         """Run one untimed trial of each cell. Only one worker at a time compiles a method; the rest wait."""
         while cold := [cell for cell in task.cells if self._is_cold(cell, task)]:
-            cell = min(cold, key=lambda cell: self._first_uses[_name(cell)].locked())
+            free = [cell for cell in cold if not self._first_uses[_name(cell)].locked()]
+            # Neighbours in a config tend to share kernels, so a second worker starts from the far end.
+            cell = cold[0] if len(free) in (0, len(cold)) else free[-1]
             with self._first_uses[name := _name(cell)]:
                 if first := name not in self._used:
                     self._watcher.warming(name, True)

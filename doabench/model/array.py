@@ -61,7 +61,7 @@ class Array:
         self.aperture = _aperture(points)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Array) and np.array_equal(self.positions, other.positions)
+        return isinstance(other, Array) and self.positions.tobytes() == other.positions.tobytes()
 
     def __hash__(self) -> int:
         return hash(self.positions.tobytes())

@@ -23,6 +23,7 @@ from doabench.model.fisher import (
 from doabench.model.linalg import dot, lower_inverse, solve
 from doabench.model.types import Floats, Ints
 
+AS_IT_IS = np.inf
 _MOST_STEPS = 100
 _LEAST_POWER = 1e-13  # of the mean power at a sensor
 
@@ -68,7 +69,7 @@ def _best_covariance(seen: Floats, rest: float, size: int) -> tuple[Floats, floa
 
 
 @kernel
-def evaluate(model: Model, sample: Floats, sources: Floats, noise: float) -> Fit:
+def _evaluate(model: Model, sample: Floats, sources: Floats, noise: float) -> Fit:
     """The fit at these values. A correlated model finds its own powers, and writes them into `sources`."""
     count, rank, size = len(sources), model.rank, len(sample)
     signals = count * rank
@@ -157,32 +158,40 @@ def _bounded_step(model: Model, fit: Fit, slots: Ints, damping: float) -> Floats
 
 
 @kernel
+def _stepped(model: Model, fit: Fit, slots: Ints, step: Floats) -> tuple[Floats, float]:
+    """The sources and noise after a step. C is linear in the powers, so their steps are not exponentiated."""
+    sources, dims = fit.sources.copy(), model.region.dims
+    count = len(sources)
+    for k in range(count):
+        move(sources[k], step[k], step[(dims - 1) * count + k], model.region)
+        if model.rank == 1 and slots[(1 + dims) * count + k] >= 0:
+            sources[k, PHASE] += step[slots[(1 + dims) * count + k]]
+        if not model.correlated:
+            sources[k, POWER] = max(sources[k, POWER] * (1 + step[slots[k]]), _LEAST_POWER)
+    return sources, fit.noise if model.correlated else max(fit.noise * (1 + step[slots[-1]]), _LEAST_POWER)
+
+
+@kernel
 def climb(model: Model, sample: Floats, start: Floats, noise: float, tolerance: float) -> Fit:
-    """Step until less than `tolerance` is left to gain in the log likelihood."""
-    count, dims = len(start), model.region.dims
-    slots, _ = unknown_slots(count, dims, model.rank, model.phases, model.correlated)
-    fit = evaluate(model, sample, start.copy(), noise)
-    damping = 1e-9
-    for _ in range(_MOST_STEPS):
+    """Step until less than `tolerance` is left to gain in the log likelihood. AS_IT_IS takes no step."""
+    slots, _ = unknown_slots(len(start), model.region.dims, model.rank, model.phases, model.correlated)
+    sources, damping, promised = start.copy(), 1e-9, 0.0
+    fit = Fit(sources, noise, np.inf, np.zeros(0), sources, sources, sources)
+    for attempt in range(_MOST_STEPS):
+        gained = -1.0
+        if promised >= 0:
+            tried = _evaluate(model, sample, sources, noise)
+            gained = fit.cost - tried.cost
+            if gained > 0 or attempt == 0:
+                fit = tried
+        if tolerance == AS_IT_IS:
+            break
+        damping = max(damping / 10, 1e-9) if gained > abs(promised) / 4 else max(damping * 10, 1e-2)
         step = _bounded_step(model, fit, slots, damping)
         promised = 0.0
         for i in range(len(step)):
             promised += step[i] * (fit.ascent[i] - dot(fit.fisher[i], step) / 2)
         if abs(promised) * model.snapshots < tolerance:
             break
-        gained = -1.0
-        if promised > 0:
-            sources = fit.sources.copy()
-            for k in range(count):
-                move(sources[k], step[k], step[(dims - 1) * count + k], model.region)
-                if model.rank == 1 and slots[(1 + dims) * count + k] >= 0:
-                    sources[k, PHASE] += step[slots[(1 + dims) * count + k]]
-                if not model.correlated:  # C is linear in the powers, so their steps are not exponentiated
-                    sources[k, POWER] = max(sources[k, POWER] * (1 + step[slots[k]]), _LEAST_POWER)
-            noise = fit.noise if model.correlated else max(fit.noise * (1 + step[slots[-1]]), _LEAST_POWER)
-            tried = evaluate(model, sample, sources, noise)
-            gained = fit.cost - tried.cost
-            if gained > 0:
-                fit = tried
-        damping = max(damping / 10, 1e-9) if gained > abs(promised) / 4 else max(damping * 10, 1e-2)
+        sources, noise = _stepped(model, fit, slots, step)
     return fit

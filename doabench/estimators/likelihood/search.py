@@ -8,7 +8,7 @@ import numpy as np
 
 from doabench.estimators.grid import Grid
 from doabench.estimators.likelihood.scan import best_additions, column_products
-from doabench.estimators.likelihood.scoring import Fit, Model, climb, evaluate
+from doabench.estimators.likelihood.scoring import AS_IT_IS, Fit, Model, climb
 from doabench.model.fisher import variances
 from doabench.model.types import Floats
 
@@ -37,14 +37,13 @@ class Search:
         if self.count == 1 or self.count * self.model.rank > len(self.sample) - 2:
             return fit
         other = self._with_correlation()
-        needed = self._chance_of_correlation() / self.model.snapshots
-        near = evaluate(other.model, self.sample, fit.sources.copy(), fit.noise)
-        if fit.cost - near.cost < needed / 2 and not self.doubtful:
+        near = other._climb(fit.sources, fit.noise, AS_IT_IS)
+        if fit.cost - near.cost < self._chance_of_correlation(2.3) and not self.doubtful:
             return fit
         rival = other._improved(
             min(other._climb(fit.sources, fit.noise), other._greedy(), key=lambda f: f.cost)
         )
-        if fit.cost - rival.cost < needed:
+        if fit.cost - rival.cost < self._chance_of_correlation(3.7):
             return fit
         self.model = other.model
         return rival
@@ -54,15 +53,20 @@ class Search:
         other.model = self.model._replace(correlated=True)
         return other
 
-    def _chance_of_correlation(self) -> float:
-        """The gain from a free covariance that uncorrelated sources pass once in 10,000 trials.
+    def _chance_of_correlation(self, deviations: float) -> float:
+        """How much a free covariance lowers the cost by chance: 3.7 `deviations` is once in 10,000 trials.
 
         It is a chi-square quantile (Wilson and Hilferty), for the worst case of real waveforms, and
         widened for few snapshots.
         """
         pairs = self.count * (self.count - 1) / 2
-        quantile = pairs * (1 - 2 / (9 * pairs) + 3.7 * np.sqrt(2 / (9 * pairs))) ** 3
-        return float(quantile * self.model.rank / 2 / max(1 - self.count / (2 * self.model.snapshots), 0.5))
+        quantile = pairs * (1 - 2 / (9 * pairs) + deviations * (2 / (9 * pairs)) ** 0.5) ** 3
+        return float(
+            quantile
+            * self.model.rank
+            / 2
+            / max(self.model.snapshots - self.count / 2, self.model.snapshots / 2)
+        )
 
     def _climb(self, sources: Floats, noise: float, tolerance: float = ROUGH) -> Fit:
         return climb(self.model, self.sample, sources, noise, tolerance)
@@ -71,7 +75,9 @@ class Search:
         return best_additions(self.model, self.sample, fit, *self._scan, most)
 
     def _greedy(self) -> Fit:
-        noise_alone = evaluate(self.model._replace(correlated=False), self.sample, np.zeros((0, 5)), 1.0)
+        noise_alone = climb(
+            self.model._replace(correlated=False), self.sample, np.zeros((0, 5)), 1.0, AS_IT_IS
+        )
         return self._grown(noise_alone, self.count)
 
     def _grown(self, fit: Fit, count: int) -> Fit:
@@ -136,7 +142,7 @@ def _worth(model: Model, sample: Floats, fit: Fit) -> Floats:
     count = len(fit.sources)
     if model.correlated:
         fewer = (np.delete(fit.sources, source, 0) for source in range(count))
-        costs = np.array([evaluate(model, sample, sources, fit.noise).cost for sources in fewer])
+        costs = np.array([climb(model, sample, sources, fit.noise, AS_IT_IS).cost for sources in fewer])
         return np.asarray(model.snapshots * (costs - fit.cost))
     first_power = model.region.dims * count
     return model.snapshots / 2 / variances(fit.fisher)[first_power : first_power + count]

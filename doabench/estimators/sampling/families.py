@@ -33,4 +33,4 @@ class Families:
         self._expected_kinship += (1 - self._expected_kinship) * 2 * born / pairs
         sizes = np.bincount(self._names)
         excess = sizes @ (sizes - 1) / pairs - self._expected_kinship
-        self.excess_kinship = max(self.excess_kinship, excess / (1 - self._expected_kinship + 1e-12))
+        self.excess_kinship = max(self.excess_kinship, float(excess / (1 - self._expected_kinship + 1e-12)))

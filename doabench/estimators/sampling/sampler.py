@@ -70,7 +70,7 @@ class Sampler:
     def run(self, tolerance: float, max_evaluations: int) -> Run:
         """Go on until the live points can add less than `tolerance` of the evidence (eq. 17)."""
         batch, live = self._batch, len(self._values)
-        log_shares = _log_shares(live - np.arange(batch))
+        log_shares = _log_shares(live - np.arange(batch, dtype=float))
         log_shrinkage = -float(np.sum(1 / (live - np.arange(batch))))
         dead_points, dead_values = [], []
         log_volume, log_evidence = 0.0, -math.inf
