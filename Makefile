@@ -29,7 +29,12 @@ reference: .venv/installed
 	rm -rf results/reference
 	for name in $(REFERENCE); do \
 	  mkdir -p results/reference/$$name; \
-	  cp results/$$name/summary.csv results/$$name/*.png results/$$name/*.pdf results/reference/$$name; \
+	  cp results/$$name/summary.csv results/$$name/rmse-*.p[nd][gf] results/reference/$$name; \
+	done
+	cp results/spectra/spectrum-sources.p[nd][gf] results/reference/spectra
+	for kind in png pdf; do \
+	  cp results/nested-sampling/array.$$kind results/reference/nested-sampling; \
+	  cp results/nested-sampling/posterior-snr-7-*.$$kind results/reference/nested-sampling/posterior.$$kind; \
 	done
 	$(BIN)/doabench run .ci/regression.yaml
 	$(BIN)/doabench check results/regression --save-baseline .ci/baseline

@@ -120,7 +120,7 @@ class CovarianceOgsbi(Estimator):
             clear = points[ANGLE, points[MU] > _SIGNIFICANT * np.sqrt(points[VARIANCE])]
             if len(clear) > most_clear:
                 best, most_clear = points, len(clear)
-            if most_clear >= self.problem.sources or floor < 3 * noise:
+            if most_clear >= self.problem.sources or floor < 2 * max(noise, values[len(values) // 2]):
                 return best
             floor, grid = max(floor / 20, noise), self._grid.copy()
             grid[np.abs(self._grid - clear[:, None]).argmin(axis=1)] = clear
