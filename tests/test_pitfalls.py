@@ -139,6 +139,10 @@ def test_counting_is_scored_by_detection_misses_and_false_alarms(tmp_path):
         ({"estimators": ["nc-music"]}, "nc-music assumes non-circular"),
         ({"estimators": [{"method": "ml-nc", "phase_deg": 25}]}, "told a phase of 25"),
         (
+            {"sources": {"separation_deg": 9, "phase_deg": [0, 40]}, "estimators": ["ogsbi-nc"]},
+            "share one phase",
+        ),
+        (
             {"sources": {"separation_deg": 9, "phase_deg": "random"}, "bounds": ["noncircular-common-phase"]},
             "phases differ",
         ),

@@ -117,8 +117,11 @@ def _loudness(table: Floats, z: Floats, ones: Floats) -> Floats:
 @kernel
 def _penalised(
     table: Floats, neighbours: Ints, data: Floats, norms: Floats, weight: float, accuracy: float
-) -> float:
-    """Solve for one weight, from and into `norms`. Returns the residual's norm."""
+) -> tuple[float, float]:
+    """Solve for one weight, from and into `norms`.
+
+    Returns the residual's norm, and roughly the weight below which many more points would join.
+    """
     ones, chosen, gamma = (
         np.ones(len(table) + len(data)),
         np.zeros(len(table), np.int64),
@@ -139,13 +142,14 @@ def _penalised(
         for i in range(count):
             norms[chosen[i]] = gamma[i]
             loudness[chosen[i]] = 0.0
-        joining, count = highest_peaks(loudness, neighbours, 2 * len(data)), 0
+        joining, count = highest_peaks(loudness, neighbours, 2 * len(data) + 2), 0
+        crowded = weight * loudness[joining[-1]]
         while count < len(joining) and loudness[joining[count]] > 1 + accuracy:
             count += 1
         joining = joining[:count]
         if count == 0:
             break
-    return float(weight * np.sqrt(dot(z.ravel(), z.ravel())))
+    return float(weight * np.sqrt(dot(z.ravel(), z.ravel()))), float(crowded)
 
 
 @kernel
@@ -159,9 +163,9 @@ def smallest_row_norms(table: Floats, neighbours: Ints, data: Floats, bound: flo
         return norms
     low, high, least = 0.0, weight, 1e-7 * weight
     following, accuracy = weight * max(bound / residual, 0.2) * 0.9, 1e-2
-    for _ in range(60):
+    for _ in range(300):
         before, weight, residual_before = weight, following, residual
-        residual = _penalised(table, neighbours, data, norms, weight, accuracy)
+        residual, crowded = _penalised(table, neighbours, data, norms, weight, accuracy)
         miss = abs(residual / bound - 1)
         if accuracy == _ACCURACY:
             if miss < 10 * _ACCURACY or weight < least:
@@ -169,7 +173,8 @@ def smallest_row_norms(table: Floats, neighbours: Ints, data: Floats, bound: flo
             low, high = (weight, high) if residual < bound else (low, weight)
         # The squared residual is nearly linear in the squared weight.
         slope = (residual**2 - residual_before**2) / (weight**2 - before**2)
-        following = np.sqrt(max(weight**2 + (bound**2 - residual**2) / slope, (weight / 5) ** 2))
+        following = np.sqrt(max(weight**2 + (bound**2 - residual**2) / slope, 0.0))
+        following = max(following, weight / 5, 0.85 * crowded)  # an overshoot into noise is slow to solve
         if not (slope > 0 and low < following < high):
             following = (low + high) / 2 if accuracy == _ACCURACY else weight * bound / residual
         accuracy = _ACCURACY if miss < 0.1 or weight < least else accuracy

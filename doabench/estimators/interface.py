@@ -103,6 +103,8 @@ class Estimator:
     Options: ClassVar[type[Keys]] = Keys
     noncircular: ClassVar[bool] = False
     """Whether it assumes strictly non-circular sources."""
+    common_phase: ClassVar[bool] = False
+    """Whether it also assumes that they share one phase."""
     counts_sources: ClassVar[bool] = False
     """Whether it has `estimate_with_count`, which `sources: auto` then uses."""
 

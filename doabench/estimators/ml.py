@@ -7,10 +7,9 @@ likelihood-ratio test finds them correlated, their whole covariance is fitted in
 import numpy as np
 
 from doabench.errors import Keys
-from doabench.estimators import needs
 from doabench.estimators.estimates import Estimates
 from doabench.estimators.interface import Data, Estimator, Problem
-from doabench.estimators.likelihood.fitting import Likelihood
+from doabench.estimators.likelihood.fitting import SearchedLikelihood
 from doabench.estimators.likelihood.samples import real_samples
 from doabench.estimators.likelihood.scoring import Fit, climb
 from doabench.estimators.likelihood.search import FINE
@@ -24,13 +23,11 @@ class MaximumLikelihood(Estimator):
 
     def __init__(self, problem: Problem, options: Keys) -> None:
         super().__init__(problem, options)
-        needs.identifiable(problem, noncircular=False)
-        self._circular = Likelihood(problem, noncircular=False)
-        self._noncircular = Likelihood(problem, noncircular=True)
-        self._circular.grid  # noqa: B018  (refuses a grid that is too large)
+        self._circular = SearchedLikelihood(problem, noncircular=False)
+        self._noncircular = SearchedLikelihood(problem, noncircular=True)
 
     def correlation_limit(self) -> float:
-        return float(self._circular.allows_correlation)
+        return self._circular.correlation_limit
 
     def estimate(self, data: Data) -> Estimates:
         samples, scales = real_samples(data, 2)

@@ -10,10 +10,9 @@ import numpy as np
 from pydantic import model_validator
 
 from doabench.errors import InputError, Keys
-from doabench.estimators import needs
 from doabench.estimators.estimates import Estimates
 from doabench.estimators.interface import Data, Estimator, Problem
-from doabench.estimators.likelihood.fitting import Likelihood
+from doabench.estimators.likelihood.fitting import SearchedLikelihood
 from doabench.estimators.likelihood.samples import real_samples
 from doabench.estimators.likelihood.scoring import Fit, climb
 from doabench.estimators.likelihood.search import FINE
@@ -41,15 +40,13 @@ class NoncircularMaximumLikelihood(Estimator):
 
     def __init__(self, problem: Problem, options: Options) -> None:
         super().__init__(problem, options)
-        needs.identifiable(problem, noncircular=True)
         if isinstance(options.phase_deg, tuple) and len(options.phase_deg) not in (1, problem.sources):
             message = f"phase_deg needs one value, or one for each of the {problem.sources} sources."
             raise InputError(message, ("phase_deg",))
-        self._likelihood = Likelihood(problem, noncircular=True)
-        self._likelihood.grid  # noqa: B018  (refuses a grid that is too large)
+        self._likelihood = SearchedLikelihood(problem, noncircular=True)
 
     def correlation_limit(self) -> float:
-        return float(self._likelihood.allows_correlation)
+        return self._likelihood.correlation_limit
 
     def estimate(self, data: Data) -> Estimates:
         samples, scales = real_samples(data, 1)

@@ -18,6 +18,7 @@ class NoncircularOgsbi(CovarianceOgsbi):
     """Off-grid sparse Bayesian inference on the sum and difference co-arrays, for one common phase."""
 
     noncircular = True
+    common_phase = True
     rank = 1
 
     class Options(CovarianceOgsbi.Options):

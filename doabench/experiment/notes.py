@@ -34,6 +34,10 @@ def method_notes(method: Method, estimator: Estimator, scene: Scene) -> Iterator
     told = getattr(method.options, "phase_deg", None)
     if isinstance(told, float | int) and not _same_phase([told], sources.phase_deg):
         yield f"{method.label} is told a phase of {told:g} degrees, which is not that of every source."
+    elif _phases_differ(scene) and (
+        method.kind.common_phase or getattr(method.options, "common_phase", False)
+    ):
+        yield f"{method.label} assumes that the sources share one phase, but theirs differ. ml-nc does not."
     grid = estimator.unrefined_grid_deg()
     if grid is not None and not sources.moving:
         nearest = (separation_deg(grid, direction).min() for direction in np.array(sources.directions_deg))
@@ -53,6 +57,11 @@ def _same_phase(wanted: list[float] | tuple[float, ...], phases_deg: tuple[float
     return phases_deg is not None and bool(
         np.allclose(np.sin(np.radians(np.subtract(phases_deg, wanted[0]))), 0)
     )
+
+
+def _phases_differ(scene: Scene) -> bool:
+    phases_deg = scene.sources.phase_deg
+    return scene.sources.count > 1 and not (phases_deg and _same_phase(phases_deg, phases_deg))
 
 
 def _near_endfire(scene: Scene) -> bool:
@@ -88,5 +97,5 @@ def _broken_assumptions(scene: Scene, bounds: tuple[str, ...]) -> Iterator[tuple
             circular + real,
             f"{sources.signal} is not Gaussian, so a method that knows its symbols can do better",
         )
-    if sources.count > 1 and not (sources.phase_deg and _same_phase(sources.phase_deg, sources.phase_deg)):
+    if _phases_differ(scene):
         yield [name for name in real if "common" in name], "the sources' phases differ"

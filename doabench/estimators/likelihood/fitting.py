@@ -4,12 +4,13 @@ from functools import cached_property
 
 import numpy as np
 
+from doabench.estimators import needs
 from doabench.estimators.estimates import Estimates, gathered
-from doabench.estimators.grid import Grid, region, shared_grid
+from doabench.estimators.grid import region, shared_grid
 from doabench.estimators.interface import Data, Problem
 from doabench.estimators.likelihood.samples import fitted_estimates, real_samples
 from doabench.estimators.likelihood.scoring import Fit, Model, climb
-from doabench.estimators.likelihood.search import FINE, ROUGH, Search, scan_table, shrunk
+from doabench.estimators.likelihood.search import FINE, ROUGH, Search, allows_correlation, scan_table, shrunk
 from doabench.model.directions import unit_vectors
 from doabench.model.fisher import FIXED_PHASE, FREE_PHASES, PHASE, POWER
 from doabench.model.types import Floats
@@ -25,24 +26,6 @@ class Likelihood:
         self.rank = 1 if noncircular else 2
         view = region(problem.array, problem.field_of_view)
         self._model = Model(problem.array.positions.copy(), view, self.rank, FREE_PHASES, False, 1.0)
-
-    @property
-    def allows_correlation(self) -> bool:
-        """Whether a free source covariance leaves room to measure the noise."""
-        return self.problem.sources * self.rank <= 2 * self.problem.array.sensors - 2
-
-    @cached_property
-    def grid(self) -> Grid:
-        array = self.problem.array
-        return shared_grid(array, self.problem.field_of_view, None, _POINTS_PER_BEAMWIDTH[array.dims])
-
-    @cached_property
-    def _table(self) -> Floats:
-        return scan_table(self.grid, self.rank)
-
-    def search(self, sample: Floats, snapshots: int) -> Search:
-        model = self._model._replace(snapshots=float(snapshots))
-        return Search(model, sample, self.grid, self._table, self.problem.sources)
 
     def estimates(self, fits: list[Fit], scales: Floats, snapshots: int) -> Estimates:
         return fitted_estimates(fits, scales, snapshots, self.problem.array.dims, self.rank)
@@ -81,3 +64,22 @@ class Likelihood:
             for rows in groups
         ]
         return gathered(parts, len(data), starts_deg.shape[2], least=wanted)
+
+
+class SearchedLikelihood(Likelihood):
+    """A likelihood with a grid to search."""
+
+    def __init__(self, problem: Problem, noncircular: bool) -> None:
+        super().__init__(problem, noncircular)
+        needs.identifiable(problem, noncircular)
+        array = problem.array
+        self._grid = shared_grid(array, problem.field_of_view, None, _POINTS_PER_BEAMWIDTH[array.dims])
+        self.correlation_limit = float(allows_correlation(problem.sources, self.rank, array.sensors))
+
+    @cached_property
+    def _table(self) -> Floats:
+        return scan_table(self._grid, self.rank)
+
+    def search(self, sample: Floats, snapshots: int) -> Search:
+        model = self._model._replace(snapshots=float(snapshots))
+        return Search(model, sample, self._grid, self._table, self.problem.sources)

@@ -34,7 +34,7 @@ class Search:
     def best(self) -> Fit:
         """The best fit, with correlated sources only if the data clearly call for them."""
         fit = self._improved(self._greedy())
-        if self.count == 1 or self.count * self.model.rank > len(self.sample) - 2:
+        if self.count == 1 or not allows_correlation(self.count, self.model.rank, len(self.sample) // 2):
             return fit
         other = self._with_correlation()
         near = other._climb(fit.sources, fit.noise, AS_IT_IS)
@@ -127,6 +127,11 @@ class Search:
                 break
             fit = better
         return fit
+
+
+def allows_correlation(count: int, rank: int, sensors: int) -> bool:
+    """Whether a free source covariance leaves room to measure the noise."""
+    return count * rank <= 2 * sensors - 2
 
 
 def shrunk(model: Model, sample: Floats, fit: Fit, count: int, tolerance: float) -> Fit:
