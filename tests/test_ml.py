@@ -127,3 +127,13 @@ def test_intervals_cover(method, angles):
     y, truth = snapshots(NESTED, angles, 0, 200, 1000, phase_deg=5, offset_deg=10)
     found = doabench.estimate(y, NESTED, len(angles), method)
     assert 0.93 <= (np.abs(found.angles_deg - truth) < 1.96 * found.std_deg).mean() <= 0.97
+
+
+def test_near_aliases_do_not_trap_the_search():
+    array, random = doabench.array("uca3d", sensors=11), np.random.default_rng(2)
+    for seed in range(40):
+        directions = np.column_stack(
+            [np.arange(4) * 90 + random.uniform(0, 60, 4), random.uniform(20, 160, 4)]
+        )
+        y, truth = snapshots(array, directions, 50, 200, 1, seed=seed)
+        assert separation_deg(doabench.estimate(y, array, 4).directions_deg, truth).max() < 0.1

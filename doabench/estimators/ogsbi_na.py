@@ -19,6 +19,7 @@ from doabench.estimators.likelihood.fitting import Likelihood
 from doabench.estimators.likelihood.samples import real_samples
 from doabench.estimators.offgrid.iteration import ANGLE, MU, VARIANCE, Settings, iterate
 from doabench.estimators.offgrid.whitening import Averaged, Kept
+from doabench.model.coarray import virtual_sensors
 from doabench.model.fisher import COMMON_PHASE, FIXED_PHASE
 from doabench.model.types import Floats
 
@@ -40,7 +41,7 @@ class CovarianceOgsbi(Estimator):
 
     class Options(Keys):
         grid_deg: GridStep | None = None
-        redundancy: Literal["average", "keep"] = "keep"
+        redundancy: Literal["average", "keep"] | None = None
         as_printed: bool = False
         normalise: bool = True
         loading: Annotated[float, Field(ge=0, le=10)] = 0.5
@@ -76,7 +77,9 @@ class CovarianceOgsbi(Estimator):
             *limits, options.accelerate, options.prune, options.tolerance, options.max_iterations
         )
         self._rows: Kept | Averaged = Kept(problem.array, self.rank)
-        if options.redundancy == "average":
+        # The paper averages; that needs a co-array with a long run of lags.
+        redundant = self.noncircular and virtual_sensors(problem.array) >= problem.array.sensors
+        if options.redundancy == "average" or (options.redundancy is None and redundant):
             self._rows = Averaged(problem.array, needs.lattice(problem), self.rank)
         self._likelihood = Likelihood(problem, self.noncircular)
 

@@ -4,8 +4,6 @@ It is OGSBI-NA on the snapshots and their conjugates together, which adds the su
 co-array. It assumes uncorrelated real waveforms that share one phase.
 """
 
-from typing import Literal
-
 import numpy as np
 
 from doabench.errors import UnsuitableError
@@ -22,7 +20,6 @@ class NoncircularOgsbi(CovarianceOgsbi):
     rank = 1
 
     class Options(CovarianceOgsbi.Options):
-        redundancy: Literal["average", "keep"] = "average"
         phase_deg: float | None = None
 
     def __init__(self, problem: Problem, options: Options) -> None:

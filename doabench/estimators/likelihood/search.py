@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from copy import copy
+from itertools import combinations
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from doabench.estimators.grid import Grid
 from doabench.estimators.likelihood.scan import best_additions, column_products
@@ -15,7 +17,7 @@ from doabench.model.types import Floats
 FINE, ROUGH = 1e-4, 0.3  # log likelihood left to gain: in the answer, and in fits that are only compared
 _CHANCE = 8.0  # a log likelihood that noise alone seldom gives a source
 _MISFIT = 3.0  # standard deviations
-_RIVALS = 3
+_RIVALS, _SUSPECTS, _PAIRED = 3, 6, 5  # how many places, sources, and sources in pairs, an exchange tries
 _ROUNDS = 30
 
 
@@ -69,16 +71,15 @@ class Search:
         )
 
     def _climb(self, sources: Floats, noise: float, tolerance: float = ROUGH) -> Fit:
+        if not len(sources):  # noise alone has all of the power
+            return climb(self.model._replace(correlated=False), self.sample, sources, 1.0, AS_IT_IS)
         return climb(self.model, self.sample, sources, noise, tolerance)
 
     def _additions(self, fit: Fit, most: int) -> tuple[Floats, Floats]:
         return best_additions(self.model, self.sample, fit, *self._scan, most)
 
     def _greedy(self) -> Fit:
-        noise_alone = climb(
-            self.model._replace(correlated=False), self.sample, np.zeros((0, 5)), 1.0, AS_IT_IS
-        )
-        return self._grown(noise_alone, self.count)
+        return self._grown(self._climb(np.zeros((0, 5)), 1.0), self.count)
 
     def _grown(self, fit: Fit, count: int) -> Fit:
         """Add the best new source and fit again, until there are `count`."""
@@ -114,10 +115,21 @@ class Search:
         room = len(self.sample) // self.model.rank - 1 - self.count if self.model.correlated else _RIVALS
         for addition in additions if room > 0 else ():
             yield self._shrunk(self._climb(np.vstack([fit.sources, addition]), fit.noise))
-        for source in worth.argsort()[:_RIVALS] if self.count > 1 else ():
-            yield self._grown(self._climb(np.delete(fit.sources, source, 0), fit.noise), self.count)
-        if poor and room > 1:
+        weakest = worth.argsort()
+        if not poor:
+            for source in weakest[:_RIVALS] if self.count > 1 else ():
+                yield self._grown(self._without(fit, source), self.count)
+            return
+        if room > 1:
             yield self._shrunk(self._grown(fit, self.count + min(room, _RIVALS)))
+        # With near aliases or coherent sources, the right place may be only the scan's second or third.
+        for sources in (*weakest[:_SUSPECTS], *combinations(weakest[:_PAIRED], 2)):
+            rest = self._without(fit, sources)
+            for addition in self._additions(rest, _RIVALS)[0]:
+                yield self._grown(self._climb(np.vstack([rest.sources, addition]), rest.noise), self.count)
+
+    def _without(self, fit: Fit, sources: ArrayLike) -> Fit:
+        return self._climb(np.delete(fit.sources, np.asarray(sources), 0), fit.noise)
 
     def _improved(self, fit: Fit) -> Fit:
         for _ in range(_ROUNDS):

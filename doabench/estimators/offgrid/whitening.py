@@ -10,11 +10,14 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from doabench.compiled import kernel
+from doabench.errors import UnsuitableError
 from doabench.model.array import Array, Lattice
 from doabench.model.coarray import difference_weights, sum_weights
 from doabench.model.fisher import ON_A_LINE, response_rows
 from doabench.model.linalg import dot
 from doabench.model.types import Complexes, Floats, Ints
+
+MAX_LATTICE = 1500
 
 
 class Whitened(NamedTuple):
@@ -62,6 +65,10 @@ class Averaged:
     def __init__(self, array: Array, lattice: Lattice, rank: int) -> None:
         self._positions = array.positions.copy()
         self._rank = rank
+        if lattice.indices.max() > MAX_LATTICE:
+            raise UnsuitableError(
+                f"Averaging is limited to arrays {MAX_LATTICE} spacings long. Set redundancy: keep."
+            )
         beams = np.arange(2 * lattice.indices.max() + 1)
         self._beams: Complexes = np.exp(2j * np.pi * np.outer(beams, lattice.indices) / len(beams))
 
