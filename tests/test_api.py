@@ -92,3 +92,9 @@ def test_bad_input_is_explained(keys, message):
 def test_bad_bound_input_is_explained(keys, message):
     with pytest.raises(doabench.InputError, match=message):
         doabench.crb(ula(8), **{"angles_deg": TWO, "snr_db": 0, "snapshots": 10} | keys)
+
+
+@pytest.mark.parametrize("length", [7, 8, 9, 12])
+def test_counting_with_about_as_many_snapshots_as_sensors(length):
+    y = snapshots(ula(8), TWO, 10, length, 300)[0]
+    assert (doabench.estimate(y, ula(8), "auto", "esprit").count == 2).mean() > 0.9

@@ -138,6 +138,7 @@ def test_counting_is_scored_by_detection_misses_and_false_alarms(tmp_path):
         ({"bounds": ["noncircular"]}, "the sources are circular"),
         ({"estimators": ["nc-music"]}, "nc-music assumes non-circular"),
         ({"estimators": [{"method": "ml-nc", "phase_deg": 25}]}, "told a phase of 25"),
+        ({"sources": {"angles_deg": "random", "count": 2}}, "min_separation_deg"),
         (
             {"sources": {"separation_deg": 9, "phase_deg": [0, 40]}, "estimators": ["ogsbi-nc"]},
             "share one phase",

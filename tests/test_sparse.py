@@ -101,3 +101,15 @@ def test_refined_estimates_have_no_floor(method, snr_db):
     assert rmse(doabench.estimate(y, ula(10), 2, method), truth) < 1.15 * mean_bound(
         ula(10), truth, snr_db, 200, "stochastic"
     )
+
+
+@pytest.mark.parametrize("method", ["l1-svd", "ogsbi", "sbl"])
+def test_coherent_sources_and_sources_on_neighbouring_points(method):
+    for angles, snr_db, coherent in (
+        ([-5.2, 11.7], 0, True),
+        ([1.3, 4.3], 40, False),
+        ([-40, 30], [25, 0], False),
+    ):
+        y, _ = snapshots(ula(8), angles, snr_db, 500, 40, offset_deg=5, coherent=coherent)
+        best = doabench.estimate(y, ula(8), 2, "ml").angles_deg
+        np.testing.assert_allclose(doabench.estimate(y, ula(8), 2, method).angles_deg, best, atol=0.02)

@@ -11,6 +11,7 @@ import numpy as np
 from doabench.config.methods import read_method
 from doabench.config.shipped import Config, open_config
 from doabench.errors import InputError
+from doabench.model.field import aliases_deg
 from doabench.recordings.measurement import Finding, Measurement, measure
 from doabench.report.terminal import note, print_table
 
@@ -29,7 +30,8 @@ def estimate(config: Config, as_json: bool = False, plot: Path | None = None) ->
     records = [_record(finding, measurement) for finding in measurement.findings]
     convention = (
         f"Steering is exp({'+' if recording.steering_sign > 0 else '-'}j 2 pi p.u / wavelength); "
-        f"data with the other sign need steering_sign: {-recording.steering_sign:+d}. {_FRAMES[dims]}"
+        f"data with the other sign need steering_sign: {-recording.steering_sign:+d}. {_FRAMES[dims]}\n"
+        f"The search covered {measurement.field}."
     )
     if as_json:
         print(json.dumps(records, indent=2))
@@ -40,6 +42,9 @@ def estimate(config: Config, as_json: bool = False, plot: Path | None = None) ->
     for text in recording.notes:
         note(text)
     for record in records:
+        for angle in record.get("angles_deg", []):
+            if aliases := ", ".join(f"{alias:.1f}" for alias in aliases_deg(recording.array, angle)):
+                note(f"{record['estimator']}: the array cannot tell {angle:.1f} degrees from {aliases}.")
         if record.get("converged") is False:
             note(f"{record['estimator']} reached its work limit before it converged.")
     if plot:

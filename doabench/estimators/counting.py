@@ -18,8 +18,8 @@ COUNT_RULES = ("auto", "mdl", "aic", "sorte")
 def count_sources(rule: str, data: Data, array: Array) -> Ints:
     """The number of sources in each trial.
 
-    `sorte` uses the virtual line where that is longer than the array. `auto` is `mdl`, except that where
-    MDL leaves hardly any noise eigenvalues it asks `sorte` whether there are more sources than that.
+    `sorte` uses the virtual line where that is longer than the array. `auto` is `mdl`, corrected for few
+    snapshots; where that leaves hardly any noise eigenvalues, it asks `sorte` whether there are more sources.
     """
     sparse = virtual_sensors(array) > array.sensors
     if rule == "sorte":
@@ -29,7 +29,7 @@ def count_sources(rule: str, data: Data, array: Array) -> Ints:
                 VirtualLine(array.lattice).covariance(covariance) if array.lattice and sparse else covariance
             )
         )
-    counts = _information_criterion(_eigenvalues(data.covariance), data.length, rule != "aic")
+    counts = _information_criterion(_eigenvalues(data.covariance), data.length, rule)
     crowded = np.flatnonzero(counts >= array.sensors - 3)
     if rule == "auto" and sparse and crowded.size:
         counts[crowded] = np.maximum(counts[crowded], count_sources("sorte", data.select(crowded), array))
@@ -42,14 +42,22 @@ def _eigenvalues(covariance: Complexes) -> Floats:
     return np.asarray(np.maximum(values / values[:, -1:], 1e-13))
 
 
-def _information_criterion(rising: Floats, length: int, mdl: bool) -> Ints:
+def _information_criterion(rising: Floats, length: int, rule: str) -> Ints:
     """Wax and Kailath (1985). With fewer snapshots than sensors, the two swap roles."""
+    from scipy.special import digamma
+
     size, samples = sorted((rising.shape[1], length))
     rising = rising[:, -size:]
     noise = np.arange(1, size + 1)
     misfit = samples * (noise * np.log(rising.cumsum(axis=1) / noise) - np.log(rising).cumsum(axis=1))
+    if rule == "auto":  # Bartlett's correction: scale each misfit to the mean that many snapshots give noise
+        looks = samples - size + noise
+        expected = noise * (digamma(noise * looks) - np.log(noise)) - digamma(looks).cumsum()
+        misfit[:, 1:] *= (noise**2 - 1)[1:] / (2 * samples * expected[1:])
     parameters = (size - noise) * (size + noise)
-    return np.asarray((misfit + parameters * (np.log(samples) / 2 if mdl else 1))[:, ::-1].argmin(axis=1))
+    return np.asarray(
+        (misfit + parameters * (np.log(samples) / 2 if rule != "aic" else 1))[:, ::-1].argmin(axis=1)
+    )
 
 
 def _sorte(rising: Floats) -> Ints:

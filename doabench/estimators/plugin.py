@@ -108,6 +108,11 @@ def _directions(answer: Any, dims: int) -> Floats:
     shaped = values.squeeze().ndim <= 1 if dims == 1 else values.shape[-1:] == (2,) and values.ndim <= 2
     if values.dtype.kind not in "iuf" or not (shaped or values.size == 0):
         raise BadAnswerError(f"it returned {answer!r:.80}, not {wanted}")
+    if values.shape == (2, 2) and isinstance(answer, tuple):
+        raise BadAnswerError(
+            "it returned a pair of pairs, which may be rows or (azimuths, polar angles). "
+            "Return np.column_stack([azimuths, polar_angles])"
+        )
     directions = values.astype(float).reshape(-1, dims)
     # On a line the angle lies within 90 degrees of broadside; a polar angle, within 90 of the horizon.
     if np.isinf(directions).any() or (np.abs(directions[:, -1] - 90 * (dims - 1)) > 90 + 1e-6).any():

@@ -40,7 +40,10 @@ class SparseBayesianLearning(SparseEstimator):
         needs.identifiable(problem, noncircular=False)
         array = problem.array
         grid = shared_grid(array, problem.field_of_view, options.grid_deg, *_DENSITY[array.dims])
-        super().__init__(problem, options, grid, correlated=False)
+        super().__init__(problem, options, grid, correlated=None)
+
+    def correlation_limit(self) -> float:
+        return float(self.problem.sources < self.problem.array.sensors)
 
     def eigenvectors_used(self, data: Data) -> int:
         return (

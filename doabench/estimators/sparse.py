@@ -30,10 +30,11 @@ class SparseEstimator(Estimator):
     directions are then fitted off the grid by the likelihood.
     """
 
-    def __init__(self, problem: Problem, options: ScanOptions, grid: Grid, correlated: bool) -> None:
+    def __init__(self, problem: Problem, options: ScanOptions, grid: Grid, correlated: bool | None) -> None:
         super().__init__(problem, options)
         self.grid = grid
         self._correlated = correlated
+        self._spares = int(np.clip(problem.array.sensors - 1 - problem.sources, 0, 2)) * options.refine
         self._likelihood = Likelihood(problem, noncircular=False)
 
     def powers(self, values: Floats, vectors: Complexes, snapshots: int) -> tuple[Floats, Floats]:
@@ -52,7 +53,7 @@ class SparseEstimator(Estimator):
         return self.problem.sources
 
     def estimate(self, data: Data) -> Estimates:
-        found = np.full((len(data), self.problem.sources, 3), np.nan)
+        found = np.full((len(data), self.problem.sources + self._spares, 3), np.nan)
         for trial, (values, vectors) in enumerate(zip(*self._decompose(data)[:2], strict=True)):
             peaks = self._read_out(*self.powers(values, vectors, data.length))
             found[trial, : len(peaks)] = peaks
@@ -72,7 +73,14 @@ class SparseEstimator(Estimator):
         if not self.options.refine:
             return vectors[peaks[strongest]]
         means = (weights[strongest, :, None] * vectors[around[strongest]]).sum(axis=1)
-        return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True))
+        means /= np.linalg.norm(means, axis=1, keepdims=True)
+        # Two sources on neighbouring points make one peak, so its shoulder may have a better claim.
+        shoulders = np.setdiff1d(around[strongest], peaks)
+        missing = count - len(strongest)
+        shoulders = shoulders[powers[shoulders] > (0 if missing else weights[strongest[-1]].sum())]
+        return np.concatenate(
+            [means, vectors[shoulders[np.argsort(-powers[shoulders])[: missing + self._spares]]]]
+        )
 
     def spectrum(self, data: Data) -> Spectrum:
         values, vectors, scales = self._decompose(data.select(slice(1)))

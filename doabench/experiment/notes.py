@@ -19,6 +19,12 @@ def scene_notes(scene: Scene, bounds: tuple[str, ...]) -> Iterator[str]:
             "A source comes within 10 degrees of endfire, where the array hardly senses a change of angle "
             "and an estimate can flip to the far side. Such errors count in full, and bounds say little."
         )
+    sources = scene.sources
+    if sources.count > 1 and not sources.directions_deg and not sources.min_separation_deg:
+        yield (
+            "Random sources can fall arbitrarily close together, so a few trials decide the mean bound and "
+            "it does not settle. Set sources.min_separation_deg."
+        )
     for names, reason in _broken_assumptions(scene, bounds):
         if names:
             yield f"The scene breaks an assumption of {_bounds_named(names)}: {reason}."

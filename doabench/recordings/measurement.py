@@ -7,7 +7,7 @@ from doabench.config.arrays import read_array
 from doabench.config.document import Document, mapping, under
 from doabench.config.experiment import estimator_entries
 from doabench.config.methods import read_method
-from doabench.errors import InputError, Keys
+from doabench.errors import InputError, Keys, UnsuitableError
 from doabench.estimators.estimates import Estimates
 from doabench.estimators.interface import Estimator
 from doabench.estimators.plugin import described
@@ -69,8 +69,12 @@ def measure(document: Document) -> Measurement:
                 method = read_method(entry, document.folder)
                 if not recording.length_known and (method.count_rule or isinstance(sources, str)):
                     raise InputError("Counting sources needs the recording's 'snapshots'.")
-                prepared.append(method.prepare(recording.array, sources, field))
-                prepared[-1].check_snapshots(recording.data.length)
+                try:
+                    prepared.append(method.prepare(recording.array, sources, field))
+                    prepared[-1].check_snapshots(recording.data.length)
+                except UnsuitableError as error:
+                    used = f"the {recording.array.sensors} sensors in use"
+                    raise InputError(f"{method.label} cannot run on {used}. {error}") from None
         for index, (entry, estimator) in enumerate(zip(entries, prepared, strict=True)):
             with under("estimators", index):
                 findings.append(Finding(entry["label"], estimator, _estimates(estimator, recording)))

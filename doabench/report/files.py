@@ -1,7 +1,9 @@
 """The figures, tables and page that a run leaves in its folder."""
 
 from base64 import b64encode
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +42,7 @@ class _Picture:
 
 def write_files(results: Results, folder: Path) -> None:
     found = sheets(results)
+    _retire_other_sweeps(folder, {sheet.slug for sheet in found})
     with house_style():
         sections = [
             (sheet, _write_sweep(sheet, folder), tables.cells(sheet), tables.caption(sheet))
@@ -66,6 +69,20 @@ def write_files(results: Results, folder: Path) -> None:
         results=results, sections=sections, costs=costs, arrays=arrays
     )
     write_whole(folder / "report.html", page.encode())
+
+
+def _retire_other_sweeps(folder: Path, slugs: set[str]) -> None:
+    """Move away the files of sweeps that the config no longer has, so that no paper goes on using them."""
+    earlier = folder / "store" / "earlier"
+    for table in folder.glob("rmse-*.dat"):
+        slug = table.stem.removeprefix("rmse-")
+        if slug in slugs or not all(table.with_suffix(kind).exists() for kind in (".tex", ".md")):
+            continue
+        earlier.mkdir(parents=True, exist_ok=True)
+        for column, kind in product(("rmse", *_SHARES), ("tex", "md", "dat", "png", "pdf")):
+            name = f"{column.partition('_')[0]}-{slug}.{kind}"
+            with suppress(FileNotFoundError):
+                (folder / name).replace(earlier / name)
 
 
 def _write_sweep(sheet: Sheet, folder: Path) -> list[_Picture]:

@@ -52,6 +52,8 @@ def caption(sheet: Sheet) -> str:
         + "."
         + " In brackets is the share of trials resolved, where not all were."
         * bool((sheet.numbers["resolved"] < 1).any())
+        + " Where sources were counted, misses add to the RMSE and false alarms do not."
+        * ("detection_probability" in sheet.numbers)
     )
 
 

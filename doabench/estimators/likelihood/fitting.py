@@ -10,7 +10,15 @@ from doabench.estimators.grid import region, shared_grid
 from doabench.estimators.interface import Data, Problem
 from doabench.estimators.likelihood.samples import fitted_estimates, real_samples
 from doabench.estimators.likelihood.scoring import Fit, Model, climb
-from doabench.estimators.likelihood.search import FINE, ROUGH, Search, allows_correlation, scan_table, shrunk
+from doabench.estimators.likelihood.search import (
+    FINE,
+    ROUGH,
+    Search,
+    allows_correlation,
+    chance_of_correlation,
+    scan_table,
+    shrunk,
+)
 from doabench.model.directions import unit_vectors
 from doabench.model.fisher import FIXED_PHASE, FREE_PHASES, PHASE, POWER
 from doabench.model.types import Floats
@@ -35,15 +43,16 @@ class Likelihood:
         data: Data,
         starts_deg: Floats,
         *,
-        correlated: bool = False,
+        correlated: bool | None = False,
         phases: int = FIXED_PHASE,
         phase: Floats | float = 0.0,
     ) -> Estimates:
         """The nearest maximum to each trial's (sources, dims) start.
 
         Sources that are NaN stay missing. If there are more than the problem has, the least needed go.
+        With `correlated` None, a likelihood-ratio test decides.
         """
-        model = self._model._replace(snapshots=float(data.length), correlated=correlated, phases=phases)
+        model = self._model._replace(snapshots=float(data.length), correlated=bool(correlated), phases=phases)
         samples, scales = real_samples(data, self.rank)
         starts = np.empty((*starts_deg.shape[:2], 5))
         starts[..., :3] = unit_vectors(starts_deg)
@@ -56,7 +65,12 @@ class Likelihood:
         def fitted(row: int) -> Fit:
             start = starts[row, found[row]]
             fit = climb(model, samples[row], start, 0.5, FINE if len(start) <= wanted else ROUGH)
-            return shrunk(model, samples[row], fit, wanted, FINE)
+            fit = shrunk(model, samples[row], fit, wanted, FINE)
+            count = len(fit.sources)
+            if correlated is not None or not allows_correlation(count, self.rank, self.problem.array.sensors):
+                return fit
+            rival = climb(model._replace(correlated=True), samples[row], fit.sources, fit.noise, FINE)
+            return rival if fit.cost - rival.cost > chance_of_correlation(model, count) else fit
 
         groups = (np.flatnonzero(counts == count) for count in set(counts.tolist()) - {0})
         parts = [

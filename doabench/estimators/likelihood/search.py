@@ -36,16 +36,16 @@ class Search:
     def best(self) -> Fit:
         """The best fit, with correlated sources only if the data clearly call for them."""
         fit = self._improved(self._greedy())
-        if self.count == 1 or not allows_correlation(self.count, self.model.rank, len(self.sample) // 2):
+        if not allows_correlation(self.count, self.model.rank, len(self.sample) // 2):
             return fit
         other = self._with_correlation()
         near = other._climb(fit.sources, fit.noise, AS_IT_IS)
-        if fit.cost - near.cost < self._chance_of_correlation(2.3) and not self.doubtful:
+        if fit.cost - near.cost < chance_of_correlation(self.model, self.count, 2.3) and not self.doubtful:
             return fit
         rival = other._improved(
             min(other._climb(fit.sources, fit.noise), other._greedy(), key=lambda f: f.cost)
         )
-        if fit.cost - rival.cost < self._chance_of_correlation(3.7):
+        if fit.cost - rival.cost < chance_of_correlation(self.model, self.count):
             return fit
         self.model = other.model
         return rival
@@ -54,21 +54,6 @@ class Search:
         other = copy(self)
         other.model = self.model._replace(correlated=True)
         return other
-
-    def _chance_of_correlation(self, deviations: float) -> float:
-        """How much a free covariance lowers the cost by chance: 3.7 `deviations` is once in 10,000 trials.
-
-        It is a chi-square quantile (Wilson and Hilferty), for the worst case of real waveforms, and
-        widened for few snapshots.
-        """
-        pairs = self.count * (self.count - 1) / 2
-        quantile = pairs * (1 - 2 / (9 * pairs) + deviations * (2 / (9 * pairs)) ** 0.5) ** 3
-        return float(
-            quantile
-            * self.model.rank
-            / 2
-            / max(self.model.snapshots - self.count / 2, self.model.snapshots / 2)
-        )
 
     def _climb(self, sources: Floats, noise: float, tolerance: float = ROUGH) -> Fit:
         if not len(sources):  # noise alone has all of the power
@@ -142,8 +127,19 @@ class Search:
 
 
 def allows_correlation(count: int, rank: int, sensors: int) -> bool:
-    """Whether a free source covariance leaves room to measure the noise."""
-    return count * rank <= 2 * sensors - 2
+    """Whether a free source covariance means anything, and leaves room to measure the noise."""
+    return count > 1 and count * rank <= 2 * sensors - 2
+
+
+def chance_of_correlation(model: Model, count: int, deviations: float = 3.7) -> float:
+    """How much a free covariance lowers the cost by chance: by default, once in 10,000 trials.
+
+    It is a chi-square quantile (Wilson and Hilferty), for the worst case of real waveforms, and widened for
+    few snapshots.
+    """
+    pairs = count * (count - 1) / 2
+    quantile = pairs * (1 - 2 / (9 * pairs) + deviations * (2 / (9 * pairs)) ** 0.5) ** 3
+    return float(quantile * model.rank / 2 / max(model.snapshots - count / 2, model.snapshots / 2))
 
 
 def shrunk(model: Model, sample: Floats, fit: Fit, count: int, tolerance: float) -> Fit:
@@ -159,7 +155,7 @@ def _worth(model: Model, sample: Floats, fit: Fit) -> Floats:
     count = len(fit.sources)
     if model.correlated:
         fewer = (np.delete(fit.sources, source, 0) for source in range(count))
-        costs = np.array([climb(model, sample, sources, fit.noise, AS_IT_IS).cost for sources in fewer])
+        costs = np.array([climb(model, sample, sources, fit.noise, ROUGH).cost for sources in fewer])
         return np.asarray(model.snapshots * (costs - fit.cost))
     first_power = model.region.dims * count
     return model.snapshots / 2 / variances(fit.fisher)[first_power : first_power + count]
