@@ -116,6 +116,8 @@ class CovarianceOgsbi(Estimator):
         noise = max(
             values[: max(1, len(values) - self.rank * self.problem.sources)].mean(), 1e-6 * values[-1]
         )
+        # Where sources fill the array, a load below the median eigenvalue hides little at low SNR.
+        least = max(2 * noise, min(2 * values[len(values) // 2], 50 * noise))
         best, most_clear = np.zeros((4, 0)), -1
         while True:
             trial = self._rows.whiten(sample, max(floor - values[0], 0.0), snapshots)
@@ -123,7 +125,7 @@ class CovarianceOgsbi(Estimator):
             clear = points[ANGLE, points[MU] > _SIGNIFICANT * np.sqrt(points[VARIANCE])]
             if len(clear) > most_clear:
                 best, most_clear = points, len(clear)
-            if most_clear >= self.problem.sources or floor < 2 * max(noise, values[len(values) // 2]):
+            if most_clear >= self.problem.sources or floor < least:
                 return best
             floor, grid = max(floor / 20, noise), self._grid.copy()
             grid[np.abs(self._grid - clear[:, None]).argmin(axis=1)] = clear
