@@ -57,15 +57,17 @@ def _tridiagonalise(real: Floats, imaginary: Floats) -> tuple[Floats, Complexes]
 
 @kernel
 def _diagonalise(values: Floats, off: Floats) -> Floats:
-    """Implicit QR steps on a real tridiagonal matrix, in place. Returns the eigenvectors as rows."""
+    """Implicit QR steps on a real tridiagonal matrix, in place.
+
+    Returns its rotations: the first of two axes, the cosine and the sine. There are about size^2.
+    """
     size = len(values)
-    vectors = np.zeros((size, size))
+    rotations, made = np.empty((4 * size * (size + 8), 3)), 0
     small = 0.0
     for i in range(size):
-        vectors[i, i] = 1.0
         small = max(small, 1e-16 * (abs(values[i]) + off[i]))
     last = size - 1
-    for _ in range(40 * size):
+    while made + size < len(rotations):
         while last > 0 and not abs(off[last]) > small:
             last -= 1
         if last == 0:
@@ -75,10 +77,8 @@ def _diagonalise(values: Floats, off: Floats) -> Floats:
             first -= 1
         half = (values[last - 1] - values[last]) / 2
         root = np.sqrt(half**2 + off[last] ** 2)
-        x = (
-            values[first] - values[last] + off[last] ** 2 / (half + (root if half >= 0 else -root))
-        )  # Wilkinson
-        bulge = off[first + 1]
+        shift = values[last] - off[last] ** 2 / (half + (root if half >= 0 else -root))  # Wilkinson's
+        x, bulge = values[first] - shift, off[first + 1]
         for i in range(first, last):
             length = np.sqrt(x * x + bulge * bulge)
             cosine, sine = (x / length, bulge / length) if length > 0 else (1.0, 0.0)
@@ -91,10 +91,19 @@ def _diagonalise(values: Floats, off: Floats) -> Floats:
             if i + 1 < last:
                 bulge = sine * off[i + 2]
                 off[i + 2] *= cosine
-            upper, lower = vectors[i], vectors[i + 1]
-            for k in range(size):
-                upper[k], lower[k] = cosine * upper[k] + sine * lower[k], cosine * lower[k] - sine * upper[k]
-    return vectors
+            rotations[made, 0], rotations[made, 1], rotations[made, 2] = i, cosine, sine
+            made += 1
+    return rotations[:made]
+
+
+@kernel
+def _rotate_back(columns: Floats, rotations: Floats) -> None:
+    """Turn some of the diagonal matrix's axes into the tridiagonal one's eigenvectors, in place."""
+    for step in range(len(rotations) - 1, -1, -1):
+        i, cosine, sine = int(rotations[step, 0]), rotations[step, 1], rotations[step, 2]
+        upper, lower = columns[i], columns[i + 1]
+        for k in range(len(upper)):
+            upper[k], lower[k] = cosine * upper[k] - sine * lower[k], cosine * lower[k] + sine * upper[k]
 
 
 @kernel
@@ -118,17 +127,19 @@ def leading_eigenvectors(matrices: Complexes, count: int) -> tuple[Floats, Compl
         for i in range(size):  # turning each axis's phase makes the tridiagonal matrix real
             off[i] = np.sqrt(beside[i].real ** 2 + beside[i].imag ** 2)
             turns[i] = turns[i - 1] * beside[i] * (1 / off[i]) if off[i] > 0 else 1.0
-        vectors = _diagonalise(values, off)
+        rotations, columns = _diagonalise(values, off), np.zeros((size, count))
         for i in range(size):
             place = 0
             for j in range(size):
                 place += abs(values[j]) > abs(values[i]) or (abs(values[j]) == abs(values[i]) and j < i)
             ranked[trial, place] = values[i] * scale
-            if place >= count:
-                continue
+            if place < count:
+                columns[i, place] = 1.0
+        _rotate_back(columns, rotations)
+        for place in range(count):
             vector = leading[trial, place]
             for j in range(size):
-                vector[j] = turns[j] * vectors[i, j]
+                vector[j] = turns[j] * columns[j, place]
             for row in range(1, size):
                 overlap = 0j
                 for j in range(row):

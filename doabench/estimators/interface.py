@@ -70,18 +70,20 @@ class Data:
         return self._snapshots
 
     @cached_property
-    def covariance(self) -> Complexes:
-        """The mean of y y^H, (trials, sensors, sensors)."""
-        from doabench.estimators.moments import covariance  # numba is slow to import
+    def _moments(self) -> tuple[Complexes, Complexes]:
+        from doabench.estimators.moments import second_moments  # numba is slow to import
 
-        return covariance(self.snapshots)
+        return second_moments(self.snapshots)
 
     @cached_property
+    def covariance(self) -> Complexes:
+        """The mean of y y^H, (trials, sensors, sensors)."""
+        return self._moments[0]
+
+    @property
     def pseudo_covariance(self) -> Complexes:
         """The mean of y y^T, which only non-circular sources make non-zero."""
-        from doabench.estimators.moments import pseudo_covariance
-
-        return pseudo_covariance(self.snapshots)
+        return self._moments[1]
 
 
 @dataclass(frozen=True)

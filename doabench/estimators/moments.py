@@ -1,54 +1,51 @@
-"""Second moments of snapshots, in half the arithmetic of a complex product."""
+"""Second moments of snapshots: both of them, in half the arithmetic of one complex matrix product."""
 
 import numpy as np
 
 from doabench.compiled import kernel
 from doabench.model.types import Complexes, Floats
 
-_STRETCH = 256  # snapshots at a time, which stay in the processor's cache
+_STRETCH = 480  # snapshots at a time, of which a block's six rows stay in the processor's cache
 
 
 @kernel
-def covariance(snapshots: Complexes) -> Complexes:
-    """Each trial's mean of y y^H.
-
-    Its real part is symmetric and its imaginary part antisymmetric, so their sum, Re(y ((1 + j) y)^H), holds
-    both.
-    """
-    halves = _real_products(snapshots, 1 + 1j, 1.0)
-    result = np.zeros(halves.shape, np.complex128)
-    for trial, half in enumerate(halves):
-        for i in range(len(half)):
-            for j in range(len(half)):
-                result[trial, i, j] = complex(half[i, j] + half[j, i], half[i, j] - half[j, i])
-    return result
-
-
-def pseudo_covariance(snapshots: Complexes) -> Complexes:
-    """Each trial's mean of y y^T."""
-    return _real_products(snapshots, 2 + 0j, -1.0) + 1j * _real_products(snapshots, 2j, -1.0)
-
-
-@kernel
-def _real_products(snapshots: Complexes, factor: complex, sign: float) -> Floats:
-    """Half the mean of Re(y z^H), where z is `factor` times y or, with a negative `sign`, times conj(y)."""
+def second_moments(snapshots: Complexes) -> tuple[Complexes, Complexes]:
+    """Each trial's means of y y^H and of y y^T."""
     trials, sensors, length = snapshots.shape
-    means = np.zeros((trials, sensors, sensors))
-    a, b, c, d = factor.real, -sign * factor.imag, factor.imag, sign * factor.real
-    left, right = np.empty((0, 0)), np.empty((0, 0))
+    covariance = np.empty((trials, sensors, sensors), np.complex128)
+    pseudo = np.empty((trials, sensors, sensors), np.complex128)
+    size = 2 * (sensors + sensors % 2)
+    rows = np.zeros((size, min(length, _STRETCH)))
     for trial in range(trials):
+        sums = np.zeros((size, size))
         for first in range(0, length, _STRETCH):
             count = min(_STRETCH, length - first)
-            if left.shape[1] != 2 * count:
-                left, right = np.empty((sensors, 2 * count)), np.empty((sensors, 2 * count))
             for i in range(sensors):
-                samples, y, z = snapshots[trial, i, first : first + count], left[i], right[i]
+                samples, real, imaginary = snapshots[trial, i, first:], rows[2 * i], rows[2 * i + 1]
                 for t in range(count):
-                    real, imaginary = samples[t].real, samples[t].imag
-                    y[2 * t], y[2 * t + 1] = real, imaginary
-                    z[2 * t], z[2 * t + 1] = a * real + b * imaginary, c * real + d * imaginary
-            products = left @ right.T
-            for i in range(sensors):
-                for j in range(sensors):
-                    means[trial, i, j] += products[i, j] / (2 * length)
-    return means
+                    real[t], imaginary[t] = samples[t].real, samples[t].imag
+            _add_products(sums, rows, count)
+        for i in range(sensors):
+            for j in range(i + 1):
+                rr, ri = sums[2 * i, 2 * j] / length, sums[2 * i, 2 * j + 1] / length
+                ir, ii = sums[2 * i + 1, 2 * j] / length, sums[2 * i + 1, 2 * j + 1] / length
+                covariance[trial, i, j] = complex(rr + ii, ir - ri if j < i else 0.0)
+                covariance[trial, j, i] = covariance[trial, i, j].conjugate()
+                pseudo[trial, i, j] = pseudo[trial, j, i] = complex(rr - ii, ir + ri)
+    return covariance, pseudo
+
+
+@kernel
+def _add_products(sums: Floats, rows: Floats, count: int) -> None:
+    """The lower triangle of rows @ rows.T over `count` columns, in blocks of 2 x 4 that fit in registers."""
+    for j in range(0, len(rows), 4):
+        a, b, c, d = rows[j], rows[j + 1], rows[j + 2], rows[j + 3]
+        for i in range(j, len(rows), 2):
+            u, v = rows[i], rows[i + 1]
+            ua = ub = uc = ud = va = vb = vc = vd = 0.0
+            for t in range(count):
+                ua, ub, uc, ud = ua + u[t] * a[t], ub + u[t] * b[t], uc + u[t] * c[t], ud + u[t] * d[t]
+                va, vb, vc, vd = va + v[t] * a[t], vb + v[t] * b[t], vc + v[t] * c[t], vd + v[t] * d[t]
+            for n, (upper, lower) in enumerate(((ua, va), (ub, vb), (uc, vc), (ud, vd))):
+                sums[i, j + n] += upper
+                sums[i + 1, j + n] += lower

@@ -4,9 +4,9 @@ It assumes strictly non-circular sources, with any phases, and white noise.
 """
 
 import numpy as np
+from scipy.linalg.lapack import dsyevx
 
 from doabench.estimators import needs
-from doabench.estimators.eigen import leading_eigenvectors
 from doabench.estimators.interface import Data, Problem
 from doabench.estimators.likelihood.samples import real_samples
 from doabench.estimators.scanning import Scan, ScanOptions
@@ -31,9 +31,11 @@ class NoncircularMusic(Scan):
         needs.snapshots(length, self.problem.sources, "Use ml-nc.")
 
     def vectors(self, data: Data) -> Complexes:
-        rows = leading_eigenvectors(real_samples(data, 1)[0].astype(complex), self.problem.sources)[1].real
+        samples = real_samples(data, 1)[0]
+        leading = {"range": "I", "il": samples.shape[1] + 1 - self.problem.sources, "iu": samples.shape[1]}
+        rows = np.array([dsyevx(sample, **leading)[1].T for sample in samples])
         real, imaginary = np.split(rows, 2, axis=2)
-        return real + 1j * imaginary
+        return np.asarray(real + 1j * imaginary)
 
     def power(self, values: Floats) -> Floats:
         return 1 / np.maximum(self.problem.array.sensors - values / 2, 1e-13)
