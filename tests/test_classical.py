@@ -43,7 +43,7 @@ def test_eigenvectors_agree_with_lapack(size, rank, exponent, diagonal):
     np.testing.assert_allclose(vectors @ vectors.conj().T, np.eye(size), atol=1e-12)
 
 
-@pytest.mark.parametrize("length", [1, 7, 256, 1000])
+@pytest.mark.parametrize("length", [1, 7, 480, 1000])
 def test_second_moments(length):
     y = snapshots(ula(5), TWO, 0, length, 3, phase_deg=30)[0]
     data = Data.from_snapshots(y)
@@ -118,6 +118,25 @@ def test_weights_keep_esprit_accurate_on_a_long_array():
     bound = mean_bound(ula(48), truth, 10, 200, "stochastic")
     assert rmse(doabench.estimate(y, ula(48), 2, "esprit"), truth) < 1.2 * bound
     assert rmse(doabench.estimate(y, ula(48), 2, "esprit", weighted=False), truth) > 2 * bound
+
+
+@pytest.mark.parametrize(
+    ("sensors", "angles", "snr_db"), [(64, TWO, -10), (64, [0, 0.5, 30, 31], 5), (200, ELEVEN, -5)]
+)
+def test_longer_shifts_keep_esprit_near_the_bound(sensors, angles, snr_db):
+    y, truth = snapshots(ula(sensors), angles, snr_db, 100, 30, offset_deg=3)
+    bound = mean_bound(ula(sensors), truth, snr_db, 100, "stochastic")
+    assert rmse(doabench.estimate(y, ula(sensors), len(angles), "esprit"), truth) < 2 * bound
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(st.integers(12, 90), st.sets(st.integers(-11, 11), min_size=1, max_size=9))
+def test_esprit_is_exact_without_noise(sensors, twelfths):
+    """Sines a twelfth apart give steps that coincide at many shifts."""
+    angles = np.degrees(np.arcsin(np.array(sorted(twelfths)) / 12))
+    y, _ = snapshots(ula(sensors), angles, None, 30, 1)
+    found = doabench.estimate(y[0], ula(sensors), len(angles), "esprit")
+    np.testing.assert_allclose(found.angles_deg, angles, atol=1e-3)
 
 
 @pytest.mark.parametrize("method", ["music", "root-music"])

@@ -1,42 +1,81 @@
 """Least-squares ESPRIT (Roy and Kailath 1989): the rotation between the two ends' signal subspaces.
 
-It assumes a uniform line, white noise and, without smoothing, sources that are not coherent. With equal
-weights, the errors of neighbouring sensor pairs cancel until only the two end sensors count, so accuracy
-falls behind the bound as the array grows. The default weights m (M - m) are the ones that undo this.
+It assumes a uniform line, white noise and, without smoothing, sources that are not coherent. The textbook
+method falls behind the bound as the array grows, for two reasons. With equal weights, the errors of
+neighbouring sensor pairs cancel until only the two end sensors count, which weights m (M - m) undo. And
+one spacing is too short a baseline for the noise, so longer shifts correct the rotation in stages.
 """
+
+from math import ceil, log
+from typing import Any
 
 import numpy as np
 
 from doabench.compiled import kernel
 from doabench.estimators.apertures import SmoothingOptions
 from doabench.estimators.phase_steps import PhaseSteps
-from doabench.model.types import Complexes
+from doabench.model.types import Complexes, Floats
+
+_GROWTH = 5.0  # of the shift from stage to stage: little enough for each to unwrap the next one's phases
 
 
 class Esprit(PhaseSteps):
-    """ESPRIT on a uniform line: the fastest method."""
+    """ESPRIT on a uniform line, with no search."""
 
     class Options(SmoothingOptions):
         weighted: bool = True
 
     def steps(self, subspace: Complexes) -> Complexes:
-        return _rotations(subspace, self.options.weighted)
+        _, sources, sensors = subspace.shape
+        weighted, shift = self.options.weighted, 1
+        longest = max(min(sensors // 6, (sensors - sources) // 2), 1) if weighted else 1
+        stages = ceil(log(longest, _GROWTH) - 1e-9)
+        rotations = np.linalg.solve(*_normal_equations(subspace, shift, weighted))
+        for stage in range(1, stages + 1):
+            steps, mixing = np.linalg.eig(rotations)
+            subspace = mixing.swapaxes(1, 2) @ subspace
+            earlier, shift = shift, round(longest ** (stage / stages))
+            longer: Any = np.linalg.solve(*_normal_equations(subspace, shift, weighted))
+            rotations = _corrected(longer, np.angle(steps), shift, earlier)
+        return np.asarray(np.linalg.eigvals(rotations))
 
 
 @kernel
-def _rotations(subspaces: Complexes, weighted: bool) -> Complexes:
-    """The eigenvalues of the least-squares map from all sensors but the last to all but the first."""
+def _normal_equations(subspaces: Complexes, shift: int, weighted: bool) -> tuple[Complexes, Complexes]:
+    """Those of each trial's least-squares map from its rows' first entries to those `shift` sensors on."""
     trials, sources, sensors = subspaces.shape
-    values = np.zeros((trials, sources), np.complex128)
-    gram, shifted = np.zeros((sources, sources), np.complex128), np.zeros((sources, sources), np.complex128)
+    pairs = sensors - shift
+    gram = np.zeros((trials, sources, sources), np.complex128)
+    shifted = np.zeros((trials, sources, sources), np.complex128)
+    first = np.zeros(pairs, np.complex128)
     for trial, vectors in enumerate(subspaces):
         for i in range(sources):
+            for m in range(pairs):
+                first[m] = vectors[i, m].conjugate() * ((m + 1) * (pairs - m) / pairs**2 if weighted else 1.0)
             for j in range(sources):
-                gram[i, j], shifted[i, j] = 1e-15 * (i == j), 0
-                for m in range(1, sensors):
-                    first = vectors[i, m - 1].conjugate() * (m * (sensors - m) if weighted else 1)
-                    gram[i, j] += first * vectors[j, m - 1]
-                    shifted[i, j] += first * vectors[j, m]
-        for k, value in enumerate(np.linalg.eigvals(np.linalg.solve(gram, shifted))):
-            values[trial, k] = value
-    return values
+                near, far, with_near, with_far = vectors[j], vectors[j, shift:], 1e-15 * (i == j) + 0j, 0j
+                for m in range(pairs):
+                    with_near += first[m] * near[m]
+                    with_far += first[m] * far[m]
+                gram[trial, i, j], shifted[trial, i, j] = with_near, with_far
+    return gram, shifted
+
+
+@kernel
+def _corrected(longer: Complexes, phases: Floats, shift: int, earlier: int) -> Complexes:
+    """A Gauss-Newton step from diag(z), of these phases, to the matrix whose power `shift` is `longer`.
+
+    Where two z have nearly the same power, the `earlier` shift says more about how they mix.
+    """
+    rotations = np.zeros(longer.shape, np.complex128)
+    for trial, turns in enumerate(phases):
+        power, rotation = longer[trial], rotations[trial]
+        for i in range(len(turns)):
+            miss = power[i, i] * np.exp(-1j * shift * turns[i])
+            rotation[i, i] = np.exp(1j * (turns[i] + np.arctan2(miss.imag, miss.real) / shift))
+            for j in range(i):
+                half, middle = (turns[i] - turns[j]) / 2 + 1e-100, (turns[i] + turns[j]) / 2
+                slope = np.sin(shift * half) / np.sin(half)  # (z_i^shift - z_j^shift) / (z_i - z_j), unturned
+                gain = np.exp(-1j * (shift - 1) * middle) * (slope / (slope**2 + earlier**2))
+                rotation[i, j], rotation[j, i] = gain * power[i, j], gain * power[j, i]
+    return rotations
