@@ -3,6 +3,8 @@
 With one source it is the maximum-likelihood estimate. With more, each one's sidelobes bias the others.
 """
 
+from typing import ClassVar
+
 import numpy as np
 
 from doabench.estimators.apertures import SmoothingOptions, physical
@@ -20,6 +22,8 @@ def loaded_root(covariance: Complexes, loading: float) -> Complexes:
 
 class Bartlett(Scan):
     """The conventional (delay-and-sum) beamformer."""
+
+    density: ClassVar = {1: (6.0, 0.25), 2: (2.5, 2.5)}  # its peaks are a whole beam wide
 
     class Options(ScanOptions, SmoothingOptions):
         pass

@@ -4,6 +4,8 @@ MUSIC, Bartlett and MVDR differ only in the vectors. For non-circular sources th
 the phase too, which adds |sum (e^H a)^2|.
 """
 
+from typing import ClassVar
+
 import numpy as np
 
 from doabench.compiled import kernel
@@ -17,7 +19,6 @@ from doabench.model.fisher import ALONG_FIRST, ALONG_SECOND, tangents
 from doabench.model.linalg import dot
 from doabench.model.types import Complexes, Floats, Ints
 
-_DENSITY = {1: (24.0, 0.25), 2: (4.0, 2.5)}  # points to a beamwidth, and the coarsest step in degrees
 _SPARE_PEAKS = 4
 
 
@@ -30,10 +31,12 @@ class Scan(Estimator):
     """An estimator that takes the highest peaks of `sign` times such a spectrum, on `array`."""
 
     sign = 1.0
+    density: ClassVar = {1: (24.0, 0.25), 2: (4.0, 2.5)}
+    """By dimensions: the default grid's points to a beamwidth, and its coarsest step in degrees."""
 
     def __init__(self, problem: Problem, options: ScanOptions, array: Array) -> None:
         super().__init__(problem, options)
-        self._grid = shared_grid(array, problem.field_of_view, options.grid_deg, *_DENSITY[array.dims])
+        self._grid = shared_grid(array, problem.field_of_view, options.grid_deg, *self.density[array.dims])
         self._positions = array.positions.copy()
 
     def vectors(self, data: Data) -> Complexes:
