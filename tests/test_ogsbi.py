@@ -28,7 +28,8 @@ def test_as_printed_equals_the_literal_equations(method, redundancy, iterations)
         method_class(method), checked_options(method, keys), NESTED, 11, field_of_view(NESTED)
     )
     data = Data.from_snapshots(y)
-    points = estimator.solve(estimator.samples(data, estimator.phase(data)[0])[0][0], 200)
+    sample = estimator.samples(data, estimator.phase(data)[0])[0][0]
+    points = estimator.solver.solve(sample, 200, estimator.solver.grid)
     grid_deg, delta, mu = literal_ogsbi(
         y[0], 5, 5, 5, method == "ogsbi-nc", redundancy == "average", iterations
     )
@@ -86,6 +87,16 @@ def test_a_weak_source_beside_a_strong_one(method):
 def test_the_defaults_suit_larger_arrays(method, sensors, count, length):
     y, truth = snapshots(ula(sensors), np.linspace(-52, 47, count), 5, length, 15, phase_deg=0, offset_deg=3)
     assert np.abs(doabench.estimate(y, ula(sensors), count, method).angles_deg - truth).max() < 0.3
+
+
+@pytest.mark.parametrize("method", GIVEN)
+def test_a_very_fine_grid_is_as_accurate_as_the_default(method):
+    y, truth = trials(ELEVEN, 0, 200, 20)
+    default, fine = (
+        rmse(doabench.estimate(y, NESTED, 11, method, refit=False, **keys), truth)
+        for keys in ({}, {"grid_deg": 0.1})
+    )
+    assert fine < 1.15 * default
 
 
 def test_keeping_the_redundancy_is_more_accurate():

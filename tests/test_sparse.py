@@ -113,3 +113,27 @@ def test_coherent_sources_and_sources_on_neighbouring_points(method):
         y, _ = snapshots(ula(8), angles, snr_db, 500, 40, offset_deg=5, coherent=coherent)
         best = doabench.estimate(y, ula(8), 2, "ml").angles_deg
         np.testing.assert_allclose(doabench.estimate(y, ula(8), 2, method).angles_deg, best, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("sensors", "angles", "snr_db", "length"),
+    [
+        (10, [-40, 30], [45, 0], 500),
+        (24, [-57, -19, 4, 49], [42, 60, 46, 18], 30),
+        (16, [-20, 33], 25, 4),
+        (64, [-31, 7, 44], [50, 5, 20], 20),
+    ],
+)
+@pytest.mark.parametrize("method", ["l1-svd", "ogsbi", "sbl", "ogsbi-na", "ogsbi-nc"])
+def test_a_second_look_finds_what_the_grid_hid(method, sensors, angles, snr_db, length):
+    phase_deg = 20 if method == "ogsbi-nc" else None
+    y, truth = snapshots(ula(sensors), angles, snr_db, length, 8, offset_deg=3, phase_deg=phase_deg)
+    found = doabench.estimate(y, ula(sensors), len(angles), method)
+    np.testing.assert_allclose(found.angles_deg, truth, atol=0.5)
+
+
+@pytest.mark.parametrize("method", ["ogsbi", "sbl"])
+def test_screening_loses_no_coherent_source(method):
+    """The signal subspace is then one vector, in which the weak source lies below the other's sidelobes."""
+    y, truth = snapshots(ula(80), [-5, 50], [45, 5], 50, 4, offset_deg=3, coherent=True)
+    np.testing.assert_allclose(doabench.estimate(y, ula(80), 2, method).angles_deg, truth, atol=0.1)

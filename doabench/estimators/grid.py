@@ -1,7 +1,8 @@
 """Search grids over a field of view, their peaks, and steps that stay in view."""
 
+from copy import copy
 from functools import cached_property, lru_cache
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -9,7 +10,7 @@ from pydantic import Field
 from doabench.compiled import kernel
 from doabench.errors import UnsuitableError
 from doabench.model.array import Array
-from doabench.model.directions import unit_vectors
+from doabench.model.directions import directions_deg, unit_vectors
 from doabench.model.field import FieldOfView
 from doabench.model.fisher import tangents
 from doabench.model.types import Floats, Ints
@@ -105,8 +106,28 @@ class Grid:
         response = self.array.response(self.vectors)
         return np.concatenate([response.real, response.imag])
 
+    def moved_onto(self, vectors: Floats) -> Self:
+        """A copy in which each of these directions has taken the place of a point."""
+        moved, points = copy(self), nearest_points(self.vectors, vectors)
+        moved.neighbours = self.neighbours
+        moved.vectors, moved.real_rows = self.vectors.copy(), self.real_rows.copy()
+        response = self.array.response(vectors).T
+        moved.vectors[points], moved.real_rows[points] = vectors, np.hstack([response.real, response.imag])
+        moved.directions_deg = directions_deg(moved.vectors, self.region.dims)
+        moved.real_response = moved.real_rows.T
+        return moved
+
 
 shared_grid = lru_cache(maxsize=4)(Grid)
+
+
+def nearest_points(points: Floats, vectors: Floats) -> list[int]:
+    """For each unit vector in turn, the nearest of `points` that is still free."""
+    taken: list[int] = []
+    for closeness in vectors @ points.T:
+        closeness[taken] = -np.inf
+        taken.append(int(closeness.argmax()))
+    return taken
 
 
 def off_grid_step_deg(array: Array) -> float:

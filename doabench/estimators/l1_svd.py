@@ -11,12 +11,12 @@ from pydantic import Field
 from scipy.special import chdtri
 
 from doabench.estimators import needs
-from doabench.estimators.grid import shared_grid
+from doabench.estimators.grid import Grid, shared_grid
 from doabench.estimators.group_lasso import smallest_row_norms
 from doabench.estimators.interface import Problem
 from doabench.estimators.scanning import ScanOptions
 from doabench.estimators.sparse import SparseEstimator, noise_power, real_rows
-from doabench.model.types import Complexes, Floats
+from doabench.model.types import Complexes, Floats, Ints
 
 _DENSITY = {1: (8.0, 1.0), 2: (4.0, 5.0)}  # points to a beamwidth, and the coarsest step in degrees
 _LEAST_BOUND = 1e-3  # of the data's norm; a closer fit would only chase the grid's mismatch
@@ -38,11 +38,11 @@ class L1Svd(SparseEstimator):
     def check_snapshots(self, length: int) -> None:
         needs.snapshots(length, self.problem.sources + 1, "It cannot measure the noise. Use ml or sbl.")
 
-    def powers(self, values: Floats, vectors: Complexes, snapshots: int) -> tuple[Floats, Floats]:
+    def powers(
+        self, grid: Grid, active: Ints, values: Floats, vectors: Complexes, snapshots: int
+    ) -> tuple[Floats, Floats]:
         count = self.problem.sources
         noise = noise_power(values, count, snapshots)
         bound = max(np.sqrt(noise * self._quantile / snapshots), _LEAST_BOUND * np.sqrt(values[:count].sum()))
-        norms = smallest_row_norms(
-            self.grid.real_rows, self.grid.neighbours, real_rows(values, vectors), bound
-        )
-        return norms**2, self.grid.vectors
+        norms = smallest_row_norms(grid.real_rows, grid.neighbours, real_rows(values, vectors), bound)
+        return norms**2, grid.vectors

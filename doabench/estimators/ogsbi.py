@@ -4,18 +4,15 @@ The first paper calls it OGSBI-ULA. The grid is fixed, and each of the strongest
 to half a step, to first order. It assumes white noise and fewer sources than sensors.
 """
 
-from typing import Annotated
-
 import numpy as np
-from pydantic import Field, PositiveFloat
 
 from doabench.compiled import kernel
 from doabench.estimators import needs
-from doabench.estimators.grid import highest_peaks, off_grid_step_deg, shared_grid
+from doabench.estimators.grid import Grid, highest_peaks, off_grid_step_deg, shared_grid
 from doabench.estimators.interface import Problem
 from doabench.estimators.offgrid.iteration import gamma_update
 from doabench.estimators.scanning import ScanOptions
-from doabench.estimators.sparse import SparseEstimator, real_rows
+from doabench.estimators.sparse import IterationOptions, SparseEstimator, real_rows
 from doabench.estimators.sparse_rows import (
     pair_product,
     survivors,
@@ -33,9 +30,8 @@ _NOISE_PRIOR = 1e-4  # c and d, of the Gamma prior on the noise precision
 class SnapshotOgsbi(SparseEstimator):
     """Yang's off-grid sparse Bayesian inference, on any line."""
 
-    class Options(ScanOptions):
-        tolerance: PositiveFloat = 1e-3
-        max_iterations: Annotated[int, Field(ge=1, le=100_000)] = 500
+    class Options(IterationOptions, ScanOptions):
+        pass
 
     def __init__(self, problem: Problem, options: Options) -> None:
         needs.line(problem)
@@ -43,16 +39,17 @@ class SnapshotOgsbi(SparseEstimator):
         self._step_deg = options.grid_deg or off_grid_step_deg(problem.array)
         grid = shared_grid(problem.array, problem.field_of_view, self._step_deg)
         super().__init__(problem, options, grid, correlated=True)
-        slopes = (-2j * np.pi * problem.array.response(grid.vectors) * problem.array.positions[:, :1]).T
-        self._slopes = np.concatenate([slopes.real, slopes.imag], axis=1) * grid.vectors[:, 2:]
-        self._slopes = np.ascontiguousarray(self._slopes)
 
-    def powers(self, values: Floats, vectors: Complexes, snapshots: int) -> tuple[Floats, Floats]:
+    def powers(
+        self, grid: Grid, active: Ints, values: Floats, vectors: Complexes, snapshots: int
+    ) -> tuple[Floats, Floats]:
         rows = real_rows(values, vectors)
         stop = (self.options.tolerance, self.options.max_iterations)
         half_step = float(np.radians(self._step_deg / 2))
-        alpha, beta = _infer(self.grid.real_rows, self._slopes, self.grid.neighbours, rows, half_step, *stop)
-        angles_deg = self.grid.directions_deg + np.degrees(beta)[:, None]
+        rates = 2 * np.pi * self.problem.array.positions[:, 0]
+        layout = (grid.real_rows, grid.vectors, rates, grid.neighbours, active)
+        alpha, beta = _infer(*layout, rows, half_step, *stop)
+        angles_deg = grid.directions_deg + np.degrees(beta)[:, None]
         return len(rows) * alpha, unit_vectors(angles_deg.clip(*self.problem.field_of_view.limits_deg[0]))
 
     def unrefined_grid_deg(self) -> None:
@@ -62,23 +59,32 @@ class SnapshotOgsbi(SparseEstimator):
 @kernel
 def _infer(
     table: Floats,
-    slopes: Floats,
+    vectors: Floats,
+    rates: Floats,
     neighbours: Ints,
+    active: Ints,
     data: Floats,
     half_step: float,
     tolerance: float,
     iterations: int,
 ) -> tuple[Floats, Floats]:
-    """The variances alpha and the offsets beta. All vectors are real rows, and Phi = A + B diag(beta)."""
+    """The variances alpha and the offsets beta. All vectors are real rows, and Phi = A + B diag(beta).
+
+    `rates` holds each sensor's phase lag for a unit of sine.
+    """
     (points, size), count = table.shape, len(data)
-    active, ones, phi = np.arange(points), np.ones(points), table.copy()
+    ones, phi, slopes = np.ones(points), table.copy(), np.zeros(table.shape)
     alpha, amplitude, beta = np.zeros(points), np.zeros(points), np.zeros(points)
     beams = with_quadratures(table, active, ones) @ data.T
-    for g in range(points):
-        alpha[g] = 2 * np.sqrt(pair_product(beams, beams, g) / count) / size
+    for i, g in enumerate(active):
+        alpha[g] = 2 * np.sqrt(pair_product(beams, beams, i) / count) / size
+        for m, rate in enumerate(rates):
+            slopes[g, m] = rate * vectors[g, 2] * table[g, len(rates) + m]
+            slopes[g, len(rates) + m] = -rate * vectors[g, 2] * table[g, m]
     noise = 2 * dot(data.ravel(), data.ravel()) / (100 * size * count)
+    noise = min(noise, 2 * dot(data[-1], data[-1]) / size + 1e-6)  # any more would drown the weakest source
     for _ in range(iterations):
-        active = survivors(active, alpha, amplitude, noise / size)
+        active = survivors(active, alpha, amplitude, noise / size, 0.0)
         rows = with_quadratures(phi, active, amplitude)
         whitened = whitened_rows(rows, noise)
         mu = whitened @ data.T  # each row over its point's amplitude

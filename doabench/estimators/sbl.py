@@ -4,17 +4,14 @@ Each grid point has a power gamma, learnt by a fixed-point iteration on the like
 what the strongest peaks leave unexplained; with as many sources as sensors, it is learnt like a gamma.
 """
 
-from typing import Annotated
-
 import numpy as np
-from pydantic import Field, PositiveFloat
 
 from doabench.compiled import kernel
 from doabench.estimators import needs
-from doabench.estimators.grid import highest_peaks, shared_grid
+from doabench.estimators.grid import Grid, highest_peaks, shared_grid
 from doabench.estimators.interface import Data, Problem
 from doabench.estimators.scanning import ScanOptions
-from doabench.estimators.sparse import SparseEstimator, noise_power, real_rows
+from doabench.estimators.sparse import IterationOptions, SparseEstimator, noise_power, real_rows
 from doabench.estimators.sparse_rows import (
     pair_product,
     survivors,
@@ -32,9 +29,8 @@ _LEAST_NOISE = 1e-6  # of the mean power; below it the grid's mismatch matters m
 class SparseBayesianLearning(SparseEstimator):
     """Sparse Bayesian learning on any array; it needs few snapshots and tolerates coherence."""
 
-    class Options(ScanOptions):
-        tolerance: PositiveFloat = 1e-3
-        max_iterations: Annotated[int, Field(ge=1, le=100_000)] = 500
+    class Options(IterationOptions, ScanOptions):
+        pass
 
     def __init__(self, problem: Problem, options: Options) -> None:
         needs.identifiable(problem, noncircular=False)
@@ -50,37 +46,43 @@ class SparseBayesianLearning(SparseEstimator):
             min(self.problem.array.sensors, data.length) if data.has_snapshots else self.problem.array.sensors
         )
 
-    def powers(self, values: Floats, vectors: Complexes, snapshots: int) -> tuple[Floats, Floats]:
+    def powers(
+        self, grid: Grid, active: Ints, values: Floats, vectors: Complexes, snapshots: int
+    ) -> tuple[Floats, Floats]:
         rows = real_rows(values, vectors)
         count = self.problem.sources
         # A strong source between grid points leaves a residual that passes for noise, and hides a weak one.
         most_noise = 2 * noise_power(values, count, snapshots) if count < min(len(values), snapshots) else 1.0
         stop = (self.options.tolerance, self.options.max_iterations)
         return _learn(
-            self.grid.real_rows, self.grid.neighbours, rows, count, most_noise, *stop
-        ), self.grid.vectors
+            grid.real_rows, grid.neighbours, active, rows, count, most_noise, snapshots**-0.5, *stop
+        ), grid.vectors
 
 
 @kernel
 def _learn(
     table: Floats,
     neighbours: Ints,
+    active: Ints,
     roots: Floats,
     count: int,
     most_noise: float,
+    scatter: float,
     tolerance: float,
     iterations: int,
 ) -> Floats:
-    """The powers. The covariance is the sum of r r^H over `roots`, and all vectors are real rows."""
+    """The powers. The covariance is the sum of r r^H over `roots`, and all vectors are real rows.
+
+    `scatter` is the relative error of a beam's power.
+    """
     points, size = table.shape
-    active, ones = np.arange(points), np.ones(points)
+    ones, gamma, amplitude = np.ones(points), np.zeros(points), np.zeros(points)
     beams = with_quadratures(table, active, ones) @ roots.T
-    gamma, amplitude = np.zeros(points), np.zeros(points)
-    for g in range(points):
-        gamma[g] = pair_product(beams, beams, g) * 4 / size**2
-    noise = 0.1
+    for i in range(len(active)):
+        gamma[active[i]] = pair_product(beams, beams, i) * 4 / size**2
+    noise, least = 0.1, 0.0
     for _ in range(iterations):
-        active = survivors(active, gamma, amplitude, noise / size)
+        active = survivors(active, gamma, amplitude, noise / size, least)
         used = len(active)
         rows = with_quadratures(table, active, amplitude)
         whitened = whitened_rows(rows, noise)
@@ -95,14 +97,16 @@ def _learn(
             total += new
             gamma[g] = new
 
+        peaks = highest_peaks(gamma, neighbours, count)
         if 2 * count < size:
-            basis = orthonormal_rows(with_quadratures(table, highest_peaks(gamma, neighbours, count), ones))
+            basis = orthonormal_rows(with_quadratures(table, peaks, ones))
             explained = (roots @ basis.T).ravel()
             noise = (size - 2 * dot(explained, explained)) / (size - len(basis))
         else:
             left = unexplained(roots, rows, heard).ravel()
             noise = dot(left, left) / max(size / 2 - determined, 1e-3)
         noise = max(min(noise, most_noise), _LEAST_NOISE)
+        least = min(gamma[peaks[-1]] / 100, 4 * scatter * noise / size)  # what only fits the noise
         if change < tolerance * total:
             break
     return gamma

@@ -1,15 +1,27 @@
 """What the sparse methods on snapshots share: the data's reduction, and reading sources off a sparse grid."""
 
-import numpy as np
+from collections.abc import Callable
+from typing import Annotated
 
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+from doabench.errors import Keys
 from doabench.estimators.eigen import leading_eigenvectors
 from doabench.estimators.estimates import Estimates
 from doabench.estimators.grid import Grid, highest_peaks
 from doabench.estimators.interface import Data, Estimator, Problem, Spectrum
 from doabench.estimators.likelihood.fitting import Likelihood
+from doabench.estimators.likelihood.scoring import Fit
 from doabench.estimators.scanning import ScanOptions
+from doabench.estimators.screening import Screen
 from doabench.model.directions import directions_deg
-from doabench.model.types import Complexes, Floats
+from doabench.model.types import Complexes, Floats, Ints
+
+
+class IterationOptions(Keys):
+    tolerance: PositiveFloat = 1e-3
+    max_iterations: Annotated[int, Field(ge=1, le=100_000)] = 500
 
 
 def real_rows(values: Floats, vectors: Complexes) -> Floats:
@@ -23,6 +35,15 @@ def noise_power(values: Floats, sources: int, snapshots: int) -> float:
     return float(values[sources:].mean() * snapshots / (snapshots - sources))
 
 
+def unrefined(problem: Problem, trials: int, find: Callable[[int, None], Floats]) -> Estimates:
+    """The unit vectors that `find` gives for each trial, with NaN for any that are missing."""
+    found = np.full((trials, problem.sources, 3), np.nan)
+    for trial in range(trials):
+        vectors = find(trial, None)
+        found[trial, : len(vectors)] = vectors
+    return Estimates(directions_deg(found, problem.array.dims)).ordered()
+
+
 class SparseEstimator(Estimator):
     """A method that spreads power over a few points of a grid.
 
@@ -33,14 +54,18 @@ class SparseEstimator(Estimator):
     def __init__(self, problem: Problem, options: ScanOptions, grid: Grid, correlated: bool | None) -> None:
         super().__init__(problem, options)
         self.grid = grid
+        self._screen = Screen(problem, grid.vectors)
         self._correlated = correlated
         self._spares = int(np.clip(problem.array.sensors - 1 - problem.sources, 0, 2)) * options.refine
         self._likelihood = Likelihood(problem, noncircular=False)
 
-    def powers(self, values: Floats, vectors: Complexes, snapshots: int) -> tuple[Floats, Floats]:
+    def powers(
+        self, grid: Grid, active: Ints, values: Floats, vectors: Complexes, snapshots: int
+    ) -> tuple[Floats, Floats]:
         """One trial's power at each grid point, and the unit vectors where those points ended up.
 
-        It is given the covariance's eigenvalues, scaled to a mean of 1, and its eigenvectors as rows.
+        It is given the covariance's eigenvalues, scaled to a mean of 1, and its eigenvectors as rows. An
+        iteration may start from the `active` points alone.
         """
         raise NotImplementedError
 
@@ -53,14 +78,19 @@ class SparseEstimator(Estimator):
         return self.problem.sources
 
     def estimate(self, data: Data) -> Estimates:
-        found = np.full((len(data), self.problem.sources + self._spares, 3), np.nan)
-        for trial, (values, vectors) in enumerate(zip(*self._decompose(data)[:2], strict=True)):
-            peaks = self._read_out(*self.powers(values, vectors, data.length))
-            found[trial, : len(peaks)] = peaks
-        found_deg = directions_deg(found, self.problem.array.dims)
+        values, vectors, _ = self._decompose(data)
+        count = self.problem.sources
+
+        def find(trial: int, fit: Fit | None) -> Floats:
+            if fit is None:
+                grid, active = self.grid, self._screen.promising(vectors[trial, :count])
+            else:
+                grid, active = self.grid.moved_onto(fit.sources[:, :3]), self._screen.everywhere
+            return self._read_out(*self.powers(grid, active, values[trial], vectors[trial], data.length))
+
         if self.options.refine:
-            return self._likelihood.refit(data, found_deg, correlated=self._correlated)
-        return Estimates(found_deg).ordered()
+            return self._likelihood.refit(data, find, correlated=self._correlated)
+        return unrefined(self.problem, len(data), find)
 
     def _read_out(self, powers: Floats, vectors: Floats) -> Floats:
         count = self.problem.sources
@@ -84,7 +114,7 @@ class SparseEstimator(Estimator):
 
     def spectrum(self, data: Data) -> Spectrum:
         values, vectors, scales = self._decompose(data.select(slice(1)))
-        powers, places = self.powers(values[0], vectors[0], data.length)
+        powers, places = self.powers(self.grid, self._screen.everywhere, values[0], vectors[0], data.length)
         used = powers > 0
         return Spectrum(
             directions_deg(places[used], self.problem.array.dims), scales[0] * powers[used], stems=True

@@ -27,18 +27,21 @@ def pair_product(first: Floats, second: Floats, point: int) -> float:
 
 
 @kernel
-def survivors(active: Ints, powers: Floats, amplitudes: Floats, audible: float) -> Ints:
-    """Drop points that are slight beside both the strongest and the noise, and set the rest's amplitudes."""
-    largest, used = 0.0, 0
+def survivors(active: Ints, powers: Floats, amplitudes: Floats, audible: float, least: float) -> Ints:
+    """Drop points that are slight beside both the strongest and the noise, or below `least`.
+
+    The rest's amplitudes are set.
+    """
+    largest, used, kept = 0.0, 0, active.copy()
     for g in active:
         largest = max(largest, powers[g])
     for g in active:
-        if powers[g] < 5e-3 * min(largest, audible):
+        if powers[g] < max(5e-3 * min(largest, audible), least):
             powers[g] = 0.0
         else:
-            active[used], amplitudes[g] = g, np.sqrt(powers[g])
+            kept[used], amplitudes[g] = g, np.sqrt(powers[g])
             used += 1
-    return active[:used]
+    return kept[:used]
 
 
 @kernel

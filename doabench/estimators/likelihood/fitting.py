@@ -1,5 +1,6 @@
 """The likelihood as estimators use it: a global search, or a local refit of directions found otherwise."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -16,10 +17,10 @@ from doabench.estimators.likelihood.search import (
     Search,
     allows_correlation,
     chance_of_correlation,
+    is_poor,
     scan_table,
     shrunk,
 )
-from doabench.model.directions import unit_vectors
 from doabench.model.fisher import FIXED_PHASE, FREE_PHASES, PHASE, POWER
 from doabench.model.types import Floats
 
@@ -41,43 +42,60 @@ class Likelihood:
     def refit(
         self,
         data: Data,
-        starts_deg: Floats,
+        find: Callable[[int, Fit | None], Floats],
         *,
         correlated: bool | None = False,
         phases: int = FIXED_PHASE,
         phase: Floats | float = 0.0,
     ) -> Estimates:
-        """The nearest maximum to each trial's (sources, dims) start.
+        """The nearest maximum to the unit vectors that `find` gives for each trial.
 
-        Sources that are NaN stay missing. If there are more than the problem has, the least needed go.
+        On a grid, what a strong source leaves between the points can hide a weak one. So for as long as the
+        fit is poor and improves, `find` is given it, to look again with points on the fitted directions.
         With `correlated` None, a likelihood-ratio test decides.
         """
         model = self._model._replace(snapshots=float(data.length), correlated=bool(correlated), phases=phases)
         samples, scales = real_samples(data, self.rank)
-        starts = np.empty((*starts_deg.shape[:2], 5))
-        starts[..., :3] = unit_vectors(starts_deg)
-        starts[..., PHASE] = np.reshape(phase, (-1, 1))
-        starts[..., POWER] = 1 / (self.rank * starts.shape[1])
-        found = np.isfinite(starts[..., 0])
-        wanted = self.problem.sources
-        counts = np.minimum(found.sum(axis=1), wanted)
-
-        def fitted(row: int) -> Fit:
-            start = starts[row, found[row]]
-            fit = climb(model, samples[row], start, 0.5, FINE if len(start) <= wanted else ROUGH)
-            fit = shrunk(model, samples[row], fit, wanted, FINE)
-            count = len(fit.sources)
-            if correlated is not None or not allows_correlation(count, self.rank, self.problem.array.sensors):
-                return fit
-            rival = climb(model._replace(correlated=True), samples[row], fit.sources, fit.noise, FINE)
-            return rival if fit.cost - rival.cost > chance_of_correlation(model, count) else fit
-
-        groups = (np.flatnonzero(counts == count) for count in set(counts.tolist()) - {0})
+        wanted, fits = self.problem.sources, {}
+        for trial, turn in enumerate(np.broadcast_to(phase, len(data))):
+            best = None
+            for _ in range(wanted + 1):
+                fit = self._nearest(model, samples[trial], find(trial, best), turn, correlated is None)
+                if fit is None or (best is not None and not _improves(fit, best, data.length)):
+                    break
+                fits[trial] = best = fit
+                if self._heard(fit, data.length) == wanted and not is_poor(model, samples[trial], fit):
+                    break
+        counts = {len(fit.sources) for fit in fits.values()}
+        groups = ([trial for trial, fit in fits.items() if len(fit.sources) == count] for count in counts)
         parts = [
-            (rows, self.estimates(list(map(fitted, rows.tolist())), scales[rows], data.length))
+            (np.array(rows), self.estimates([fits[row] for row in rows], scales[rows], data.length))
             for rows in groups
         ]
-        return gathered(parts, len(data), starts_deg.shape[2], least=wanted)
+        return gathered(parts, len(data), self.problem.array.dims, least=wanted)
+
+    def _heard(self, fit: Fit, snapshots: int) -> int:
+        """How many sources have more power than chance gives a beam."""
+        chance = fit.noise / (self.problem.array.sensors * snapshots**0.5)
+        return int(np.count_nonzero(fit.sources[:, POWER] > chance))
+
+    def _nearest(self, model: Model, sample: Floats, vectors: Floats, phase: float, test: bool) -> Fit | None:
+        """If there are more directions than the problem has, the least needed go."""
+        if not len(vectors):
+            return None
+        wanted, start = self.problem.sources, np.empty((len(vectors), 5))
+        start[:, :3], start[:, PHASE], start[:, POWER] = vectors, phase, 1 / (self.rank * len(vectors))
+        fit = climb(model, sample, start, 0.5, FINE if len(start) <= wanted else ROUGH)
+        fit = shrunk(model, sample, fit, wanted, FINE)
+        count = len(fit.sources)
+        if not test or not allows_correlation(count, self.rank, self.problem.array.sensors):
+            return fit
+        rival = climb(model._replace(correlated=True), sample, fit.sources, fit.noise, FINE)
+        return rival if fit.cost - rival.cost > chance_of_correlation(model, count) else fit
+
+
+def _improves(fit: Fit, earlier: Fit, snapshots: int) -> bool:
+    return (earlier.cost - fit.cost) * snapshots > 2 * ROUGH
 
 
 class SearchedLikelihood(Likelihood):

@@ -76,24 +76,11 @@ class Search:
     def _shrunk(self, fit: Fit) -> Fit:
         return shrunk(self.model, self.sample, fit, self.count, ROUGH)
 
-    def _misfit(self, fit: Fit) -> float:
-        """How far C^-1 S - I is above what chance gives, in standard deviations."""
-        size, span = len(self.sample), len(fit.basis)
-        beyond = 1 / fit.noise if span < size else 0.0
-        change = fit.precision - beyond * np.eye(span)
-        residual = beyond * self.sample + fit.basis.T @ (change @ (fit.basis @ self.sample))
-        residual.flat[:: size + 1] -= 1
-        moments = size**2 / 4 if self.model.rank == 2 else size * (size + 1) / 2
-        freedom = max(moments - len(fit.ascent), 1)
-        return float(
-            (self.model.snapshots / 2 * np.vdot(residual, residual.T) - freedom) / (2 * freedom) ** 0.5
-        )
-
     def _exchanges(self, fit: Fit) -> Iterator[Fit]:
         """Rival fits; none if every source is needed, no other is, and the residual looks like noise."""
         additions, gains = self._additions(fit, _RIVALS)
         worth = _worth(self.model, self.sample, fit)
-        poor = self._misfit(fit) > _MISFIT
+        poor = is_poor(self.model, self.sample, fit)
         if not poor and gains[0] < _CHANCE < worth.min():
             return
         self.doubtful = True
@@ -140,6 +127,20 @@ def chance_of_correlation(model: Model, count: int, deviations: float = 3.7) -> 
     pairs = count * (count - 1) / 2
     quantile = pairs * (1 - 2 / (9 * pairs) + deviations * (2 / (9 * pairs)) ** 0.5) ** 3
     return float(quantile * model.rank / 2 / max(model.snapshots - count / 2, model.snapshots / 2))
+
+
+def is_poor(model: Model, sample: Floats, fit: Fit) -> bool:
+    """Whether C^-1 S - I is clearly larger than chance would make it."""
+    size, span = len(sample), len(fit.basis)
+    beyond = 1 / fit.noise if span < size else 0.0
+    change = fit.precision - beyond * np.eye(span)
+    residual = beyond * sample + fit.basis.T @ (change @ (fit.basis @ sample))
+    residual.flat[:: size + 1] -= 1
+    moments = size**2 / 4 if model.rank == 2 else size * (size + 1) / 2
+    freedom = max(moments - len(fit.ascent), 1)
+    return bool(
+        model.snapshots / 2 * np.vdot(residual, residual.T) > freedom + _MISFIT * (2 * freedom) ** 0.5
+    )
 
 
 def shrunk(model: Model, sample: Floats, fit: Fit, count: int, tolerance: float) -> Fit:

@@ -99,15 +99,15 @@ def _prune(points: Floats, gram: Floats, settings: Settings) -> Floats:
 
 
 @kernel
-def iterate(trial: Whitened, grid: Floats, settings: Settings) -> Floats:
+def iterate(trial: Whitened, grid: Floats, start: Floats, settings: Settings) -> Floats:
     """Rows ANGLE, DELTA, MU and VARIANCE, with a column for each point that remains and a last for the noise.
 
-    To `accelerate` is to take MacKay's form of eq. 35, which has the same fixed points, and to shrink the
-    points whose power is negative.
+    `start` holds their first variances. To `accelerate` is to take MacKay's form of eq. 35, which has the
+    same fixed points, and to shrink the points whose power is negative.
     """
     points = np.zeros((4, len(grid) + 1))
     for i in range(len(grid) + 1):
-        points[ANGLE, i], points[DELTA, i] = grid[i] if i < len(grid) else 0.0, 1.0
+        points[ANGLE, i], points[DELTA, i] = grid[i] if i < len(grid) else 0.0, start[i]
     for _ in range(settings.iterations):
         angles, delta = points[ANGLE][: points.shape[1] - 1], points[DELTA]
         gram = inner_products(trial, angles)

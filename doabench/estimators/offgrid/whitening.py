@@ -1,7 +1,8 @@
 """The co-array data and their weight, in real form (eq. 15 to 29).
 
 The paper's complex data are conjugate-symmetric, so real rows give the same inner products with fewer of
-them. Only those inner products enter the iteration.
+them. Only those inner products enter the iteration. The data's errors are those that the covariance `weight`
+would give.
 """
 
 from typing import NamedTuple
@@ -46,8 +47,8 @@ class Kept:
         self._positions = array.positions.copy()
         self._rank = rank
 
-    def whiten(self, sample: Floats, load: float, snapshots: int) -> Whitened:
-        whitener = _inverse_root(sample + load * np.eye(len(sample))) * (snapshots / self._rank) ** 0.25
+    def whiten(self, sample: Floats, weight: Floats, snapshots: int) -> Whitened:
+        whitener = _inverse_root(weight) * (snapshots / self._rank) ** 0.25
         data, noise = whitener @ sample @ whitener.T, whitener @ whitener.T
         # An extended response has the squared length of two plain ones.
         return Whitened(
@@ -85,17 +86,19 @@ class Averaged:
             [lattice.spacing * differences, 2 * first + lattice.spacing * sums]
         )
 
-    def _beam_moments(self, sample: Floats) -> tuple[Complexes, Complexes]:
+    def _half_beamed(self, sample: Floats) -> tuple[Complexes, Complexes]:
+        """The covariance and pseudo-covariance between the beams and the sensors."""
         half = len(sample) // 2
         rr, ir, ii = sample[:half, :half], sample[half:, :half], sample[half:, half:]
         covariance, pseudo = (rr + ii + 1j * (ir - ir.T)) / 2, (rr - ii + 1j * (ir + ir.T)) / 2
-        return self._beams @ covariance @ self._beams.conj().T, self._beams @ pseudo @ self._beams.T
+        return self._beams @ covariance, self._beams @ pseudo
 
-    def whiten(self, sample: Floats, load: float, snapshots: int) -> Whitened:
-        r, c = self._beam_moments(sample + load * np.eye(len(sample)))
-        powers, squares = self._of_powers, self._of_squares
-        means = np.concatenate([powers @ r.diagonal(), squares @ c.diagonal()])
-        means[0] -= load
+    def whiten(self, sample: Floats, weight: Floats, snapshots: int) -> Whitened:
+        powers, squares, beams = self._of_powers, self._of_squares, self._beams
+        r, c = self._half_beamed(sample)
+        means = np.concatenate([powers @ (r * beams.conj()).sum(axis=1), squares @ (c * beams).sum(axis=1)])
+        r, c = self._half_beamed(weight)
+        r, c = r @ beams.conj().T, c @ beams.T
         # E[f f^H] and E[f f^T] of the averages' errors f, by Isserlis's theorem
         both, mixed = powers @ (r * r.conj() + c * c.conj()), 2 * c * r.conj()
         cross, cross_plain = powers @ mixed.conj() @ squares.conj().T, powers @ mixed @ squares.T
