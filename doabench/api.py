@@ -15,6 +15,7 @@ from doabench.estimators.registry import checked_options, method_class, prepare
 from doabench.model.array import Array
 from doabench.model.field import field_of_view
 from doabench.model.geometries import build_array
+from doabench.model.scene import correlation_matrix
 from doabench.model.types import Complexes, Floats
 
 _ENTRIES_AT_ONCE = 2**17  # a batch is taken in parts that stay in the processor's cache
@@ -156,16 +157,7 @@ def _per_source(values: Any, name: str, count: int) -> Floats:
 def _correlation(value: ArrayLike, count: int, kind: str) -> Complexes:
     if kind not in ("stochastic", "deterministic"):
         raise InputError(f"The {kind} bound is for uncorrelated sources. Use stochastic or deterministic.")
-    matrix = np.asarray(value, dtype=complex)
-    if matrix.ndim == 0:
-        upper = np.triu(np.full((count, count), matrix), 1)
-        matrix = upper + upper.conj().T + np.eye(count)
-    valid = matrix.shape == (count, count) and np.allclose(matrix, matrix.conj().T)
-    if not (valid and np.allclose(matrix.diagonal(), 1) and np.linalg.eigvalsh(matrix)[0] > -1e-9):
-        raise InputError(
-            f"correlation must be a {count} x {count} correlation matrix, or a value that gives one."
-        )
-    return matrix
+    return correlation_matrix(value, count)
 
 
 def _snapshots(y: ArrayLike, array: Array) -> Complexes:

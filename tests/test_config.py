@@ -59,11 +59,17 @@ def test_a_decimal_range_ends_exactly_at_its_stop(start, step, steps):
     assert (len(values), values[0], values[-1]) == (steps + 1, start / 10, stop)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_from_windows_reads_the_same(tmp_path, encoding):
+def test_a_file_from_windows_reads_the_same(tmp_path):
     (tmp_path / "a.yaml").write_text(GOOD)
-    (tmp_path / "b.yaml").write_text(f"# ±10°\n{GOOD}", encoding=encoding, newline="\r\n")
+    (tmp_path / "b.yaml").write_text(f"# ±10°\n{GOOD}", encoding="utf-8-sig", newline="\r\n")
     assert read_document(tmp_path / "b.yaml").values == read_document(tmp_path / "a.yaml").values
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_another_encoding_is_named_as_the_cause(tmp_path, encoding):
+    (tmp_path / "a.yaml").write_text(f"# ±10°\n{GOOD}", encoding=encoding)
+    with pytest.raises(InputError, match="Save the file as UTF-8"):
+        read_document(tmp_path / "a.yaml")
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import numpy as np
 from doabench.config.methods import read_method
 from doabench.config.shipped import Config, open_config
 from doabench.errors import InputError
+from doabench.model.directions import ANGLE_NAMES
 from doabench.model.field import aliases_deg
 from doabench.recordings.measurement import Finding, Measurement, measure
 from doabench.report.terminal import note, print_table
@@ -54,8 +55,7 @@ def estimate(config: Config, as_json: bool = False, plot: Path | None = None) ->
 def _record(finding: Finding, measurement: Measurement) -> dict[str, Any]:
     """One estimator's result as plain values. Sources that it did not find are left out."""
     found = finding.estimates
-    names = ["angles_deg"] if measurement.field.dims == 1 else ["azimuth_deg", "polar_deg", "elevation_deg"]
-    columns = {name: getattr(found, name) for name in names}
+    columns = {name: getattr(found, name) for name in ANGLE_NAMES[measurement.field.dims]}
     whole = {name: found.per_trial[name] for name in ("converged",) if name in found.per_trial}
     if measurement.recording.length_known:
         columns |= found.per_source

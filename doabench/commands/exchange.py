@@ -5,6 +5,7 @@ from pathlib import Path
 
 from doabench.commands.report import report
 from doabench.config.experiment import read_experiment
+from doabench.config.methods import check_label
 from doabench.config.shipped import open_config
 from doabench.errors import InputError
 from doabench.experiment import exchange
@@ -43,8 +44,7 @@ def export(source: str, out: Path, kind: str, trials: int | None) -> None:
 
 def import_estimates(folder: Path, given: list[Path], label: str, counts_sources: bool) -> int:
     """Score the estimates in these files or folders beside the run's own, and report on the whole."""
-    if not label.strip() or not label.isprintable():
-        raise InputError("A label must be one line of text.")
+    check_label(label)
     results = Results(folder)
     files = [file for path in given for file in _files(path)]
     returned = exchange.read_estimates(files, (point.scene for point in results.points))

@@ -86,7 +86,7 @@ def planned(document: Document, out: str | PathLike[str] | None, trials: int | N
     """Check the whole config, and only then touch the results folder."""
     experiment = read_experiment(document, trials)
     plan = make_plan(experiment)
-    store = Store(Path("results", experiment.name) if out is None else Path(out))
+    store = Store(experiment.results_folder(out))
     store.set_manifest(plan.manifest)
     return plan, store
 

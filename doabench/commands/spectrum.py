@@ -15,6 +15,7 @@ from doabench.errors import InputError, suggestion
 from doabench.estimators.estimates import Estimates
 from doabench.estimators.interface import Data
 from doabench.estimators.plugin import described
+from doabench.model.directions import ANGLE_NAMES
 from doabench.model.simulation import simulate
 from doabench.report.geometry import array_figure
 from doabench.report.names import point_text, slugs
@@ -25,7 +26,6 @@ from doabench.report.terminal import note
 
 MAX_POINTS = 100
 _PANELS_A_FIGURE = 8
-_DIRECTIONS = ("angles_deg", "azimuth_deg", "polar_deg", "elevation_deg")
 
 
 def spectrum(config: Config, out: Path | None = None, trial: int = 0, sweep: str | None = None) -> None:
@@ -40,7 +40,7 @@ def spectrum(config: Config, out: Path | None = None, trial: int = 0, sweep: str
         )
     if not 0 <= trial < MAX_TRIALS:
         raise InputError(f"Trials are counted from 0 to {MAX_TRIALS - 1}.")
-    folder = out or Path("results", experiment.name)
+    folder = experiment.results_folder(out)
     with house_style():
         for stem, figure in _figures(points, experiment.sweeps, trial):
             print(*save(figure, folder, stem), sep="\n")
@@ -70,7 +70,7 @@ def _title(point: Point, keys: list[str]) -> str:
     values = {
         key: point.values[key]
         for key in keys or ("snr_db", "snapshots")
-        if not (key.endswith(_DIRECTIONS) and isinstance(point.values[key], str))
+        if not (key.endswith(ANGLE_NAMES[1] + ANGLE_NAMES[2]) and isinstance(point.values[key], str))
     }
     count = point.scene.sources.count
     sources = f"{count} source{'s' * (count > 1)}" * (len(values) < len(keys))

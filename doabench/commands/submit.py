@@ -33,7 +33,7 @@ def submit(
         raise InputError(f"--shards must be from 1 to {MAX_SHARDS} (the limit), and --cpus at least 1.")
     experiment = read_experiment(document := open_config(config), trials)
     plan = make_plan(experiment)
-    store = Store((out or Path("results", experiment.name)).resolve())
+    store = Store(experiment.results_folder(out).resolve())
     name = f"doabench-{digest([str(store.folder), plan.manifest, shards])}"
     waiting = {} if dry_run else slurm.queued(name)
     stock = Stock(plan.tasks, store, plan.timeout_s)

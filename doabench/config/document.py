@@ -72,7 +72,7 @@ def read_document(path: Path) -> Document:
             raw = file.read(MAX_BYTES + 1)
         if len(raw) > MAX_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_BYTES} bytes for a config.")
-        text = raw.decode(json.detect_encoding(raw))
+        text = raw.decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError as error:

@@ -1,6 +1,8 @@
 """A checked experiment: its sweep points, and at each the scene and the estimators."""
 
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -51,6 +53,9 @@ class Experiment:
     bounds: tuple[str, ...]
     trials: int
     timeout_s: float
+
+    def results_folder(self, out: str | PathLike[str] | None) -> Path:
+        return Path("results", self.name) if out is None else Path(out)
 
 
 def read_experiment(document: Document, trials: int | None = None) -> Experiment:

@@ -42,10 +42,13 @@ def entry_keys(entry: Any) -> dict[str, Any]:
     keys = {"method": entry} if isinstance(entry, str) else mapping(entry, "estimators", "{method: music}")
     if not isinstance(keys.get("method"), str):
         raise InputError("An estimator needs the key 'method', as in {method: music, label: MUSIC}.")
-    label = keys.setdefault("label", keys["method"])
+    check_label(keys.setdefault("label", keys["method"]))
+    return keys
+
+
+def check_label(label: object) -> None:
     if not isinstance(label, str) or not label.strip() or not label.isprintable():
         raise InputError("A label must be one line of text.", ("label",))
-    return keys
 
 
 def read_method(entry: Any, folder: Path) -> Method:

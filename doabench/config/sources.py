@@ -10,12 +10,11 @@ from doabench.config.values import Numbers, NumbersOrRandom, Whole, one_of
 from doabench.errors import InputError, Keys
 from doabench.estimators.registry import MAX_SOURCES
 from doabench.model.array import Array
-from doabench.model.directions import directions_deg, separation_deg, unit_vectors
+from doabench.model.directions import ANGLE_NAMES, directions_deg, separation_deg, unit_vectors
 from doabench.model.field import FieldOfView, aliases_deg, field_of_view
-from doabench.model.scene import SIGNALS, Rows, Sources
+from doabench.model.scene import SIGNALS, Rows, Sources, correlation_matrix
 from doabench.model.types import Floats
 
-_ANGLES = {1: ("angles_deg",), 2: ("azimuth_deg", "polar_deg", "elevation_deg")}
 _PLACING = ("span_deg", "min_separation_deg", "separation_deg", "centre_deg", "offset_deg")
 
 
@@ -40,11 +39,11 @@ def read_sources(value: Any, array: Array, field: FieldOfView) -> Sources:
     if str(value).lower() == "auto":
         raise InputError("A scene has true sources. To count them, write {method: music, sources: auto}.")
     keys = _SourceKeys.checked(mapping(value, "sources", "{angles_deg: [-10, 20]}"), "sources")
-    for name in _ANGLES[3 - array.dims]:
+    for name in ANGLE_NAMES[3 - array.dims]:
         if getattr(keys, name) is not None:
             wanted = "angles_deg" if array.dims == 1 else "azimuth_deg with polar_deg or elevation_deg"
             raise InputError(f"The sources of a {array.kind} array like this take {wanted}.", (name,))
-    given = {name: angles for name in _ANGLES[array.dims] if (angles := getattr(keys, name)) is not None}
+    given = {name: angles for name in ANGLE_NAMES[array.dims] if (angles := getattr(keys, name)) is not None}
     _check_count(max([keys.count or 0, *map(len, given.values())]))
     if "random" in given.values():
         directions, span = None, _random_span(keys, given, array, field)
@@ -81,7 +80,9 @@ def check_in_view(sources: Sources, array: Array, field: FieldOfView) -> None:
         shifts = sources.offset_deg * np.linspace(-1, 1, 361 if sources.offset_deg else 1)
         reached = (np.array(sources.directions_deg) + shifts[:, None, None]).reshape(-1, array.dims)
         name = (
-            "offset_deg" if field.contains(np.array(sources.directions_deg)).all() else _ANGLES[array.dims][0]
+            "offset_deg"
+            if field.contains(np.array(sources.directions_deg)).all()
+            else ANGLE_NAMES[array.dims][0]
         )
     outside = reached[~field.contains(reached)]
     if not outside.size:
@@ -121,7 +122,7 @@ def _only(keys: _SourceKeys, used: tuple[str, ...], layout: str) -> None:
 
 def _listed(keys: _SourceKeys, given: dict[str, Any], dims: int) -> Floats:
     _only(keys, ("offset_deg",), f"sources listed in {next(iter(given))}")
-    if len(given) != dims or _ANGLES[dims][0] not in given:
+    if len(given) != dims or ANGLE_NAMES[dims][0] not in given:
         raise InputError("Give azimuth_deg with one of polar_deg and elevation_deg.")
     count = max(map(len, given.values()))
     if keys.count not in (None, count):
@@ -140,7 +141,7 @@ def _evenly_spaced(keys: _SourceKeys, array: Array) -> Floats:
     if keys.separation_deg is None:
         if keys.span_deg is None or array.dims == 2:
             raise InputError(
-                f"The sources need '{_ANGLES[array.dims][0]}' (a list, or random), or 'count' with "
+                f"The sources need '{ANGLE_NAMES[array.dims][0]}' (a list, or random), or 'count' with "
                 + (
                     "'separation_deg' or 'span_deg'."
                     if array.dims == 1
@@ -210,10 +211,5 @@ def _correlation(value: Any, count: int) -> float | Rows:
         raise InputError(
             f"'correlation' must be a number from -1 to 1, or a {count} by {count} matrix of them."
         )
-    matrix = given if given.shape else np.where(np.eye(count), 1.0, given)
-    if (matrix != matrix.T).any() or (matrix.diagonal() != 1).any() or np.linalg.eigvalsh(matrix)[0] < -1e-12:
-        raise InputError(
-            "No sources can have this correlation. Its matrix must be symmetric and positive semi-definite, "
-            "with ones on the diagonal."
-        )
+    correlation_matrix(given, count)
     return _rows(given) if given.shape else float(given)

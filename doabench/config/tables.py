@@ -103,7 +103,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _number(cell: str) -> complex:
+def parse_number(cell: str) -> complex:
     if cell.endswith(")") and cell[-2:] not in ("j)", "i)"):
         raise ValueError  # to a spreadsheet, brackets mean a negative number
     return complex(cell.replace(",", ".").replace("+-", "-").replace("i", "j").replace("jnf", "inf"))
@@ -111,7 +111,7 @@ def _number(cell: str) -> complex:
 
 def _is_number(cell: str) -> bool:
     try:
-        _number(cell.lower())
+        parse_number(cell.lower())
     except ValueError:
         return False
     return cell.lower() not in ("i", "j")
@@ -200,7 +200,7 @@ def _values(path: Path, rows: list[_Row], delimiter: str) -> NDArray[np.complex1
     values = np.empty((len(rows), len(rows[0][1])), complex)
     for index, (number, cells) in enumerate(rows):
         try:
-            values[index] = [_number(cell.lower()) for cell in cells]
+            values[index] = [parse_number(cell.lower()) for cell in cells]
         except ValueError:
             bad = next(cell for cell in cells if not _is_number(cell))
             cause = f"'{bad:.40}' is not a number" if bad else "a cell is empty"

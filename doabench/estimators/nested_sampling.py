@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from doabench.errors import InputError, Keys, UnsuitableError
+from doabench.estimators import needs
 from doabench.estimators.estimates import Estimates, gathered
 from doabench.estimators.interface import Data, Estimator, Problem
 from doabench.estimators.sampling.likelihood import Likelihood
@@ -69,11 +70,7 @@ class NestedSampling(Estimator):
         if options.likelihood == "stochastic":
             told_apart = most_sources(array, noncircular=False)
         self._most_sources = min(told_apart, MAX_SOURCES)
-        if problem.sources > self._most_sources:
-            raise UnsuitableError(
-                f"Nested sampling with the {options.likelihood} likelihood takes at most "
-                f"{self._most_sources} sources on this array, not {problem.sources}."
-            )
+        needs.at_most(problem, self._most_sources, f"with the {options.likelihood} likelihood on this array")
         self._beams = _beams(problem)
         if self._beams > MAX_BEAMS:
             raise UnsuitableError(

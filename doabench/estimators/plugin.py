@@ -18,6 +18,7 @@ from doabench.errors import InputError, suggestion
 from doabench.estimators.estimates import Estimates, gathered
 from doabench.estimators.interface import Data, Estimator, Problem
 from doabench.estimators.plugin_code import PluginCode, read_code
+from doabench.model.directions import in_range
 from doabench.model.types import Floats
 
 ENTRY_POINTS = "doabench.estimators"
@@ -114,8 +115,7 @@ def _directions(answer: Any, dims: int) -> Floats:
             "Return np.column_stack([azimuths, polar_angles])"
         )
     directions = values.astype(float).reshape(-1, dims)
-    # On a line the angle lies within 90 degrees of broadside; a polar angle, within 90 of the horizon.
-    if np.isinf(directions).any() or (np.abs(directions[:, -1] - 90 * (dims - 1)) > 90 + 1e-6).any():
+    if not in_range(directions):
         span = "angles from -90 to 90" if dims == 1 else "polar angles from 0 to 180"
         raise BadAnswerError(f"it returned {answer!r:.80}, not {span} degrees")
     return directions

@@ -14,13 +14,13 @@ import numpy as np
 from doabench.config.matrices import read_variable, variable_shapes
 from doabench.errors import InputError
 from doabench.experiment.store import write_whole
+from doabench.model.directions import ANGLE_NAMES, in_range
 from doabench.model.scene import Scene, digest
 from doabench.model.simulation import simulate
 from doabench.model.types import Floats
 
 MAX_SAMPLES = 10**8  # a version 5 .mat file holds no more than 2 GB in a variable
 SUFFIXES = (".mat", ".npz")
-_ANGLES = {1: ("angles_deg",), 2: ("azimuth_deg", "polar_deg")}
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def write_trials(scene: Scene, trials: int, trials_path: Path, truth_path: Path)
         "sources": float(scene.sources.count) if matlab else scene.sources.count,
         "field_of_view_deg": np.squeeze(scene.field.limits_deg),
     }
-    truth = dict(zip(_ANGLES[scene.array.dims], np.moveaxis(simulated.truth_deg, 2, 0), strict=True))
+    truth = dict(zip(ANGLE_NAMES[scene.array.dims], np.moveaxis(simulated.truth_deg, 2, 0), strict=False))
     _write(trials_path, given | identity)
     _write(truth_path, truth | {"snr_db": np.array(scene.snr_db, float)} | identity)
 
@@ -102,14 +102,13 @@ def _directions(path: Path, dims: int, trials: float) -> Floats:
     if dims == 2 and "elevation_deg" in held and "polar_deg" not in held:
         columns = [_angles(path, "azimuth_deg", trials), 90 - _angles(path, "elevation_deg", trials)]
     else:
-        columns = [_angles(path, name, trials) for name in _ANGLES[dims]]
+        columns = [_angles(path, name, trials) for name in ANGLE_NAMES[dims][:dims]]
     if columns[0].shape != columns[-1].shape:
         raise InputError(f"{path} has different numbers of azimuths and of polar angles.")
-    # On a line the angle lies within 90 degrees of broadside; a polar angle, within 90 of the horizon.
-    if np.isinf(columns).any() or (np.abs(columns[-1] - 90 * (dims - 1)) > 90 + 1e-6).any():
+    if not in_range(directions := np.stack(columns, axis=-1)):
         span = "from -90 to 90 degrees, from broadside" if dims == 1 else "polar, from 0 to 180 degrees"
         raise InputError(f"{path} has angles out of range. They are {span}, and NaN marks a missing one.")
-    return np.stack(columns, axis=-1)
+    return directions
 
 
 def _angles(path: Path, name: str, trials: float) -> Floats:

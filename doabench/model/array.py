@@ -40,6 +40,16 @@ def find_lattice(coordinates: Floats) -> Lattice | None:
     return None
 
 
+def principal_axes(points: Floats) -> Floats:
+    """Unit vectors as rows, from the one along which the points spread least to the one of most spread."""
+    centred = points - points.mean(axis=0)
+    return np.asarray(np.linalg.eigh(centred.T @ centred)[1].T, float)
+
+
+def pair_distances(points: Floats) -> Floats:
+    return np.asarray(np.sqrt(sum((axis[:, None] - axis) ** 2 for axis in points.T)))
+
+
 class Array:
     """Sensors at xyz `positions`, in wavelengths.
 
@@ -50,7 +60,7 @@ class Array:
     def __init__(self, positions: ArrayLike, kind: str = "custom") -> None:
         points = _as_points(positions)
         centred = points - points.mean(axis=0)
-        axis = np.linalg.eigh(centred.T @ centred)[1][:, -1]
+        axis = principal_axes(points)[-1]
         self.dims = 1 if np.abs(centred - np.outer(centred @ axis, axis)).max() <= POSITION_TOLERANCE else 2
         if self.dims == 1 and points[:, 1:].any():
             points = np.outer(points @ axis * np.sign(axis[np.abs(axis).argmax()]), [1.0, 0.0, 0.0])
@@ -113,7 +123,7 @@ def _as_points(positions: ArrayLike) -> Floats:
 
 
 def _aperture(points: Floats) -> float:
-    distances = np.sqrt(sum((axis[:, None] - axis) ** 2 for axis in points.T))
+    distances = pair_distances(points)
     same = np.argwhere(np.triu(distances <= 2 * POSITION_TOLERANCE, 1))
     if same.size:
         raise InputError(f"Sensors {same[0, 0]} and {same[0, 1]} are at the same place. Check the units.")

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from doabench.compiled import kernel
 from doabench.errors import InputError, suggestion
-from doabench.model.array import Array
+from doabench.model.array import Array, principal_axes
 from doabench.model.directions import unit_vectors
 from doabench.model.fisher import (
     COMMON_PHASE,
@@ -21,6 +21,7 @@ from doabench.model.fisher import (
     unknown_slots,
     variances,
 )
+from doabench.model.linalg import real_form
 from doabench.model.types import Complexes, Floats
 
 BOUNDS = {
@@ -63,7 +64,7 @@ def bound_variances(
         sources[..., PHASE] = np.radians(phase_deg)
     coupling = np.eye(count * rank)
     if correlated and correlation is not None:
-        coupling = np.kron(correlation.real, np.eye(2)) + np.kron(correlation.imag, [[0, -1], [1, 0]])
+        coupling = real_form(correlation)
     noise = 1e-12 * sources[..., POWER].min() if kind == "deterministic" else 1.0
     phases = _PHASES.get(kind, FIXED_PHASE)
     variance = _variances(array.positions.copy(), sources, coupling, noise, dims, rank, phases, correlated)
@@ -77,9 +78,8 @@ def _edge_on(array: Array, vectors: Floats) -> np.ndarray:
     """Whether a source lies in the line or the plane of the array, where moving it changes nothing."""
     if array.dims == 1:
         return np.asarray(np.abs(vectors[..., 2]) < _EDGE_ON)
-    centred = array.positions - array.positions.mean(axis=0)
-    normal = np.linalg.eigh(centred.T @ centred)[1][:, 0]
-    return np.asarray((np.ptp(centred @ normal) < _EDGE_ON) & (np.abs(vectors @ normal) < _EDGE_ON))
+    normal = principal_axes(array.positions)[0]
+    return np.asarray((np.ptp(array.positions @ normal) < _EDGE_ON) & (np.abs(vectors @ normal) < _EDGE_ON))
 
 
 @kernel

@@ -8,6 +8,9 @@ import numpy as np
 
 from doabench.model.types import Floats
 
+ANGLE_NAMES = {1: ("angles_deg",), 2: ("azimuth_deg", "polar_deg", "elevation_deg")}
+"""What users call the angles, by dims. The first `dims` are those used here."""
+
 
 def unit_vectors(directions_deg: Floats) -> Floats:
     """(..., dims) degrees to (..., 3)."""
@@ -24,6 +27,14 @@ def directions_deg(vectors: Floats, dims: int) -> Floats:
     x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
     return np.asarray(
         np.degrees(np.stack([np.arctan2(y, x) % (2 * np.pi), np.arctan2(np.hypot(x, y), z)], -1))
+    )
+
+
+def in_range(directions_deg: Floats) -> bool:
+    """Whether each is NaN, or within 90 degrees of a line's broadside or of the horizon."""
+    middle = 90 * (directions_deg.shape[-1] - 1)
+    return not (
+        np.isinf(directions_deg).any() or (np.abs(directions_deg[..., -1] - middle) > 90 + 1e-6).any()
     )
 
 

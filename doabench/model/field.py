@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from doabench.errors import InputError, suggestion
-from doabench.model.array import Array, find_lattice
+from doabench.model.array import Array, find_lattice, principal_axes
 from doabench.model.types import Bools, Floats
 
 _SLACK_DEG = 1e-9
@@ -99,9 +99,8 @@ def _on_a_line(array: Array, limits_deg: Any) -> FieldOfView:
 
 
 def _unambiguous(array: Array, chosen: bool) -> tuple[tuple[float, float], tuple[float, float]]:
-    centred = array.positions - array.positions.mean(axis=0)
-    normal = np.abs(vector := np.linalg.eigh(centred.T @ centred)[1][:, 0])
-    if np.ptp(centred @ vector) > min(_FLAT, array.aperture / 20):
+    normal = np.abs(vector := principal_axes(array.positions)[0])
+    if np.ptp(array.positions @ vector) > min(_FLAT, array.aperture / 20):
         return (0.0, 360.0), (0.0, 180.0)
     if normal[2] > 0.99:
         lattices = [find_lattice(coordinates) for coordinates in array.positions.T[:2]]

@@ -3,7 +3,12 @@
 import numpy as np
 
 from doabench.compiled import kernel
-from doabench.model.types import Floats
+from doabench.model.types import Complexes, Floats
+
+
+def real_form(matrix: Complexes | Floats) -> Floats:
+    """The real matrix that does the same to vectors of real and imaginary parts in turn."""
+    return np.ascontiguousarray(np.kron(matrix.real, np.eye(2)) + np.kron(matrix.imag, [[0, -1], [1, 0]]))
 
 
 @kernel

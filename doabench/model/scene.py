@@ -7,15 +7,32 @@ from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from doabench.errors import InputError
 from doabench.model.array import Array
 from doabench.model.field import FieldOfView
-from doabench.model.types import Floats
+from doabench.model.types import Complexes, Floats
 
 Numbers = tuple[float, ...]
 Rows = tuple[Numbers, ...]
 NONCIRCULAR_SIGNALS = ("real-gaussian", "bpsk", "pam")
 SIGNALS = ("gaussian", *NONCIRCULAR_SIGNALS, "qpsk")
+
+
+def correlation_matrix(given: ArrayLike, count: int) -> Complexes:
+    """The sources' correlation matrix, from itself or from one coefficient for every pair."""
+    matrix = np.asarray(given, dtype=complex)
+    if matrix.ndim == 0:
+        upper = np.triu(np.full((count, count), matrix), 1)
+        matrix = upper + upper.conj().T + np.eye(count)
+    valid = matrix.shape == (count, count) and np.allclose(matrix, matrix.conj().T, rtol=0, atol=1e-12)
+    if not (valid and np.abs(matrix.diagonal() - 1).max() < 1e-12 and np.linalg.eigvalsh(matrix)[0] > -1e-12):
+        raise InputError(
+            f"No sources can have this correlation. A correlation matrix must be {count} by {count}, "
+            "symmetric (Hermitian) and positive semi-definite, with ones on the diagonal."
+        )
+    return matrix
 
 
 @dataclass(frozen=True)
@@ -46,9 +63,7 @@ class Sources:
 
     @property
     def correlation_matrix(self) -> Floats:
-        if isinstance(self.correlation, tuple):
-            return np.array(self.correlation)
-        return np.where(np.eye(self.count), 1.0, self.correlation)
+        return correlation_matrix(self.correlation, self.count).real.copy()
 
     @property
     def largest_correlation(self) -> float:

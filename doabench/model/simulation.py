@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from doabench.model.array import Array
+from doabench.model.array import Array, pair_distances
 from doabench.model.directions import unit_vectors
 from doabench.model.scene import ArrayErrors, Noise, Scene
 from doabench.model.streams import Stream, estimator_seeds, generators
@@ -69,7 +69,7 @@ def _add_noise(snapshots: Complexes, scene: Scene, trials: range) -> None:
 
 def _noise_root(noise: Noise, array: Array) -> Complexes:
     power = 10 ** ((np.array(noise.power_db or 0) + np.linspace(0, noise.spread_db, array.sensors)) / 10)
-    correlation = _root(noise.correlation ** (2 * _distances(array)))
+    correlation = _root(noise.correlation ** (2 * pair_distances(array.positions)))
     return np.asarray(np.sqrt(power / power.mean())[:, None] * correlation, dtype=complex)
 
 
@@ -94,13 +94,9 @@ def _response(scene: Scene, vectors: Floats, trials: range) -> Complexes:
 
 def _coupling(errors: ArrayErrors, array: Array) -> Complexes:
     """Ones on the diagonal. Elsewhere, the coupling falls as 1 / distance and lags as a wave does."""
-    steps = 2 * _distances(array) + np.eye(array.sensors)
+    steps = 2 * pair_distances(array.positions) + np.eye(array.sensors)
     phase = np.radians(errors.coupling_phase_deg) - np.pi * (steps - 1)
     return np.where(np.eye(array.sensors), 1, errors.coupling / steps * np.exp(1j * phase))
-
-
-def _distances(array: Array) -> Floats:
-    return np.asarray(np.sqrt(sum((axis[:, None] - axis) ** 2 for axis in array.positions.T)))
 
 
 def _root(correlation: Floats) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from doabench.config.matrices import read_matrix
+from doabench.config.tables import parse_number
 from doabench.errors import InputError
 from doabench.model.types import Bools, Complexes, Floats, Ints
 from doabench.recordings.formats import Samples
@@ -82,7 +83,7 @@ def gains(calibration: Any, folder: Path, sensors: int, kept: Ints) -> Complexes
         if isinstance(calibration, str):
             given = read_matrix(folder / calibration).squeeze()
         else:
-            given = np.array([complex(str(gain).replace("i", "j").replace(" ", "")) for gain in calibration])
+            given = np.array([parse_number(str(gain).replace(" ", "")) for gain in calibration])
     except InputError as error:
         raise InputError(str(error), ("calibration",)) from None
     except (TypeError, ValueError):

@@ -42,7 +42,6 @@ _METADATA: dict[str, dict[str, None]] = {
     "png": {"Software": None},
     "svg": {"Date": None},
 }
-FORMATS = tuple(_METADATA)
 _SETTINGS = {
     "font.family": ["STIXGeneral", "DejaVu Sans"],
     "font.size": 8,
@@ -162,7 +161,7 @@ def _legend_columns(labels: list[str], width_in: float) -> int:
 
 
 def rendered(figure: Figure, kind: str) -> bytes:
-    """A file of one of FORMATS, with no date in it."""
+    """A PNG, PDF or SVG file, with no date in it."""
     file = BytesIO()
     quick: Style = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
     figure.savefig(file, format=kind, metadata=_METADATA[kind], **quick)

@@ -17,6 +17,7 @@ import numpy as np
 from doabench.compiled import kernel
 from doabench.estimators.sampling.elementary import cos_sin, exp, log
 from doabench.model.array import Array
+from doabench.model.linalg import real_form
 from doabench.model.types import Complexes, Floats
 
 _LANES = 112  # points worked on together
@@ -55,8 +56,7 @@ class Likelihood:
 
 def _real_root(modes: Complexes, powers: Floats) -> Floats:
     """The real form of F^H, where F F^H has these eigenvectors and the positive ones of these eigenvalues."""
-    root = (modes[:, powers > 0] * np.sqrt(powers[powers > 0])).conj().T
-    return np.ascontiguousarray(np.kron(root.real, np.eye(2)) + np.kron(root.imag, [[0, -1], [1, 0]]))
+    return real_form((modes[:, powers > 0] * np.sqrt(powers[powers > 0])).conj().T)
 
 
 @kernel
