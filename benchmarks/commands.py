@@ -1,6 +1,5 @@
 """Wall time and memory through the command line."""
 
-import json
 import os
 import subprocess
 import sys
@@ -9,11 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pandas as pd
 import psutil
 
 from benchmarks.timing import heading, row
-from doabench.estimators.registry import METHODS
 
 _PROGRAM = Path(sys.executable).with_name("doabench")
 
@@ -35,25 +32,6 @@ def _timed(*arguments: object, **variables: str) -> tuple[float, float]:
     return time.perf_counter() - start, largest / 2**20
 
 
-def _each_method(folder: Path) -> None:
-    heading(
-        "Each method through `doabench run`: two sources, 10-sensor line, 200 trials",
-        ["Method", "ms a trial"],
-    )
-    config = {
-        "array": {"kind": "ula", "sensors": 10},
-        "sources": {"angles_deg": [-50, 30], "offset_deg": 10, "signal": "real-gaussian"},
-        "snr_db": 0,
-        "snapshots": 200,
-        "trials": 200,
-        "estimators": list(METHODS),
-    }
-    (folder / "all.yaml").write_text(json.dumps(config))
-    _timed("run", folder / "all.yaml", "--jobs", 1, "--out", folder / "all")
-    for _, line in pd.read_csv(folder / "all" / "summary.csv").iterrows():
-        row(line["estimator"], line["ms_per_trial"])
-
-
 def main() -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -70,4 +48,3 @@ def main() -> None:
                 *_timed("run", "underdetermined", "--out", folder / out, **fresh),
             )
         row("`doabench report`", *_timed("report", folder / "second"))
-        _each_method(folder)

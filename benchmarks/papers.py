@@ -2,21 +2,18 @@
 
 import numpy as np
 
-from benchmarks.peers import doa_py, prepared_cvxpy
+from benchmarks.peers import peer_ms
 from benchmarks.timing import cpu_ms, heading, ours_ms, row, scene
-from doabench.estimators.eigen import leading_eigenvectors
-from doabench.estimators.interface import Data
-from doabench.estimators.sparse import real_rows
 from doabench.model.simulation import simulate
 from tests.literal_ogsbi import literal_ogsbi
 
 _COLUMNS = ["Method", "One trial, ms", "In a batch, ms", "Peer, ms", "Peer / one trial", "Peer / batch"]
 
 
-def _row(where, y, peer_ms, method, **options):
+def _row(where, y, their_ms, method, **options):
     single_ms = float(np.mean([ours_ms(where, trial, method, **options) for trial in y[:8]]))
     batch_ms = ours_ms(where, y, method, **options)
-    ratios = (peer_ms, peer_ms / single_ms, peer_ms / batch_ms) if peer_ms else ("", "", "")
+    ratios = (their_ms, their_ms / single_ms, their_ms / batch_ms) if their_ms else ("", "", "")
     row(
         " ".join([method, *(f"{key}={value}" for key, value in options.items())]),
         single_ms,
@@ -51,23 +48,9 @@ def two_sources() -> None:
         ("music", {"grid_deg": 0.1}),
         ("root-music", {}),
         ("esprit", {}),
+        ("l1-svd", {"grid_deg": 1}),
     ):
-        peer = doa_py(method, 10, 2, options.get("grid_deg", 1))
-        _row(where, y, cpu_ms(lambda peer=peer: [peer(trial) for trial in y], len(y)), method, **options)
-
-    # cvxpy gets a compiled problem, and data that are already reduced; our time includes all steps.
-    solve = prepared_cvxpy(where.array.steering(np.arange(-90.0, 90)), 2)
-    values, vectors = leading_eigenvectors(Data.from_snapshots(y[:20]).covariance, 2)
-    problems = [
-        (real_rows(v, e).T, np.sqrt(v[2:].mean() * 31.8 / 198)) for v, e in zip(values, vectors, strict=True)
-    ]
-    _row(
-        where,
-        y,
-        cpu_ms(lambda: [solve(*problem) for problem in problems], len(problems)),
-        "l1-svd",
-        grid_deg=1,
-    )
+        _row(where, y, peer_ms(method, where, y, options.get("grid_deg")), method, **options)
     for method in ("ml", "ogsbi", "sbl"):
         _row(where, y, None, method)
 

@@ -1,103 +1,130 @@
-"""Every estimator, the simulator and the bounds, from small to large: time, accuracy, and doa-py."""
+"""Every estimator, the simulator and the bounds, from small to large: time, accuracy, and the worst gaps."""
 
+import json
+import subprocess
+import sys
 from functools import partial
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 import doabench
-from benchmarks.peers import doa_py
+from benchmarks.cases import CASES
+from benchmarks.peers import peer_ms
 from benchmarks.timing import cpu_ms, heading, ours_ms, over_bound, row, scene
 from doabench.estimators.registry import METHODS, method_class
-from doabench.model.bounds import bound_variances
+from doabench.model.bounds import BOUNDS, bound_variances
 from doabench.model.scene import Scene
 from doabench.model.simulation import simulate
 
-_BUDGET_MS = 1500  # for each method's batch
+_BUDGET_MS = 1000  # for each method's batch
+_WORST = 12
+_COLUMNS = [
+    *("One trial, ms", "In a batch, ms", "`doabench run`, ms", "Peer / one trial", "Peer / batch"),
+    *("Batch / yardstick", "RMSE / bound", "Trials"),
+]
 
 
-def _line(sensors: int, count: int) -> tuple[dict[str, Any], dict[str, Any]]:
-    angles = np.linspace(-52, 47, count).tolist()
-    return {"kind": "ula", "sensors": sensors}, {"angles_deg": angles, "offset_deg": 3}
+class Timing(NamedTuple):
+    """The yardstick is what any method needs about as much of: NumPy's covariance and `eigh`."""
+
+    one_ms: float
+    batch_ms: float
+    run_ms: float
+    peer_over_one: float
+    peer_over_batch: float
+    over_yardstick: float
+    over_bound: float
+    trials: int
 
 
-def _sky(array: dict[str, Any], count: int) -> tuple[dict[str, Any], dict[str, Any]]:
-    azimuth = [(20.3 + 137.5 * source) % 360 for source in range(count)]
-    return array, {"azimuth_deg": azimuth, "polar_deg": np.linspace(63.3, 21.7, count).tolist()}
-
-
-# Name: array and sources, SNR in dB, snapshots, and the grid step that scanning methods are given
-CASES = {
-    "4 sensors, 1 source": (_line(4, 1), 5, 100, None),
-    "16 sensors, 3 sources": (_line(16, 3), 0, 200, None),
-    "16 sensors, 3 sources, 2 degree grid": (_line(16, 3), 0, 200, 2.0),
-    "16 sensors, 3 sources, 0.1 degree grid": (_line(16, 3), 0, 200, 0.1),
-    "16 sensors, 1 source, 1 snapshot": (_line(16, 1), 20, 1, None),
-    "16 sensors, 3 sources, 100,000 snapshots": (_line(16, 3), -10, 100_000, None),
-    "64 sensors, 25 sources": (_line(64, 25), 0, 500, None),
-    "256 sensors, 2 sources": (_line(256, 2), -10, 100, None),
-    "256 sensors, 25 sources": (_line(256, 25), 0, 1000, None),
-    "circle of 4, 1 source": (_sky({"kind": "uca", "sensors": 4}, 1), 10, 100, None),
-    "4 x 4, 3 sources": (_sky({"kind": "ura", "rows": 4, "columns": 4}, 3), 0, 200, None),
-    "8 x 8, 10 sources": (_sky({"kind": "ura", "rows": 8, "columns": 8}, 10), 0, 200, None),
-    "16 x 16, 3 sources": (_sky({"kind": "ura", "rows": 16, "columns": 16}, 3), 0, 500, None),
-}
-
-
-def _method_row(where: Scene, method: str, grid_deg: float | None) -> None:
-    kind = method_class(method)
-    if grid_deg and "grid_deg" not in kind.Options.model_fields:
-        return
-    options = {"grid_deg": grid_deg} if grid_deg else {}
+def _timing(where: Scene, method: str, options: dict[str, float]) -> Timing:
     y = simulate(where, range(1)).snapshots[0]
-    try:
-        single_ms = ours_ms(where, y, method, **options)
-    except doabench.InputError:
-        return
-    trials = simulate(where, range(int(np.clip(min(_BUDGET_MS / single_ms, 4e6 / y.size), 1, 300))))
-    found = []
+    one_ms = ours_ms(where, y, method, **options)
+    count = int(np.clip(min(_BUDGET_MS / one_ms, 4e6 / y.size), 1, 300))
+    trials, found = simulate(where, range(count)), []
     estimate = partial(
         doabench.estimate, trials.snapshots, where.array, where.sources.count, method, **options
     )
-    batch_ms = cpu_ms(lambda: found.append(estimate()), len(trials.snapshots))
-    bound = (
-        "uncorrelated"
-        if not kind.noncircular
-        else "noncircular-common-phase"
-        if "ogsbi" in method
-        else "noncircular"
+    batch_ms = cpu_ms(lambda: found.append(estimate()), count)
+    kind, bound = method_class(method), "uncorrelated"
+    if kind.noncircular:
+        bound = "noncircular-common-phase" if kind.common_phase else "noncircular"
+    their_ms = peer_ms(method, where, trials.snapshots[:20], options.get("grid_deg"))
+    yardstick_ms = cpu_ms(lambda: np.linalg.eigh(y @ y.conj().T), budget_s=0.1)
+    ratios = (their_ms / one_ms, their_ms / batch_ms, batch_ms / yardstick_ms)
+    return Timing(
+        one_ms, batch_ms, np.nan, *ratios, over_bound(where, trials, found[0].directions_deg, bound), count
     )
-    ratio = over_bound(where, trials, found[0].directions_deg, bound)
-    step_deg = grid_deg or min(0.25, 57.3 / 24 / where.array.aperture)  # as fine as our default
-    peer = (
-        where.array.dims == 1
-        and where.snapshots > 1
-        and doa_py(method, *y.shape[:1], where.sources.count, step_deg)
-    )
-    against = cpu_ms(lambda: peer(y)) / batch_ms if peer else ""
-    row(method, single_ms, batch_ms, against, ratio, len(trials.snapshots))
 
 
-def _case(name: str) -> None:
+def _through_run(keys: dict[str, Any], entries: list[dict[str, Any]], trials: int) -> dict[str, float]:
+    """Each method's `ms_per_trial`."""
+    with TemporaryDirectory() as folder:
+        config, out = Path(folder, "case.yaml"), Path(folder, "out")
+        config.write_text(json.dumps(keys | {"trials": trials, "estimators": entries}))
+        command = [sys.executable, "-m", "doabench", "run", config, "--jobs", "1", "--out", out]
+        subprocess.run(command, check=True, capture_output=True)
+        return pd.read_csv(out / "summary.csv").set_index("estimator")["ms_per_trial"].to_dict()
+
+
+def _methods(keys: dict[str, Any], methods: list[str], grid_deg: float | None) -> dict[str, Timing]:
+    where, options, timings = scene(**keys), {"grid_deg": grid_deg} if grid_deg else {}, {}
+    for method in methods:
+        try:
+            timings[method] = _timing(where, method, options)
+        except doabench.InputError:  # the method does not suit the scene, or has no grid
+            continue
+    slowest_ms = max((timing.batch_ms for timing in timings.values()), default=0)
+    trials = int(np.clip(4 * _BUDGET_MS / (slowest_ms + 1), 1, 100))
+    run_ms = (
+        _through_run(keys, [{"method": method} | options for method in timings], trials) if timings else {}
+    )
+    return {method: timing._replace(run_ms=run_ms[method]) for method, timing in timings.items()}
+
+
+def _model_rows(where: Scene) -> None:
+    batch = max(1, min(100, 10**6 // (where.snapshots * where.array.sensors)))
+    truth = simulate(where, range(batch)).truth_deg
+    jobs = {"simulation": lambda n: simulate(where, range(n))}
+    for kind in BOUNDS:
+        jobs[f"{kind} bound"] = lambda n, kind=kind: bound_variances(
+            kind, where.array, truth[:n], where.snr, where.snapshots
+        )
+    for job, work in jobs.items():
+        times = (cpu_ms(partial(work, trials), trials, 0.1) for trials in (1, batch))
+        row(job, *times, *[""] * 5, batch)
+
+
+def _case(name: str) -> dict[str, Timing]:
     (array, sources), snr_db, snapshots, grid_deg = CASES[name]
+    keys = {"array": array, "sources": sources, "snr_db": snr_db, "snapshots": snapshots}
     # A single Gaussian sample is often too weak to find, which would hide all else.
     signals = ("gaussian", "real-gaussian") if snapshots > 1 else ("qpsk", "bpsk")
-    circular, real = (scene(array, sources | {"signal": signal}, snr_db, snapshots) for signal in signals)
-    heading(name, ["Job", "One trial, ms", "In a batch, ms", "doa-py / batch", "RMSE / bound", "Trials"])
-    for method in METHODS:
-        if method == "nested-sampling" and circular.sources.count > 3:
-            continue  # seconds to minutes a trial
-        _method_row(real if method_class(method).noncircular else circular, method, grid_deg)
-    batch = range(max(1, min(100, 10**6 // (snapshots * circular.array.sensors))))
-    truth = simulate(circular, batch).truth_deg
-    bound = partial(bound_variances, "uncorrelated", circular.array, snr=circular.snr, snapshots=snapshots)
-    for job, work in (
-        ("simulation", lambda n: simulate(circular, range(n))),
-        ("bound", lambda n: bound(truth[:n])),
-    ):
-        row(job, cpu_ms(partial(work, 1)), cpu_ms(partial(work, len(batch)), len(batch)), "", "", len(batch))
+    where, timings = scene(**keys), {}
+    methods = [m for m in METHODS if m != "nested-sampling" or where.sources.count <= 10]  # more take minutes
+    heading(name, ["Job", *_COLUMNS])
+    for noncircular, signal in enumerate(signals):
+        suited = [method for method in methods if method_class(method).noncircular == noncircular]
+        timings |= _methods(keys | {"sources": sources | {"signal": signal}}, suited, grid_deg)
+    for method, timing in timings.items():
+        row(method, *timing)
+    _model_rows(where)
+    return timings
 
 
 def main() -> None:
-    for name in CASES:
-        _case(name)
+    timings = {(name, method): timing for name in CASES for method, timing in _case(name).items()}
+    for title, badness in (
+        ("Least lead over a peer", lambda timing: -np.fmin(timing.peer_over_one, timing.peer_over_batch)),
+        ("Most time against the yardstick", lambda timing: timing.over_yardstick),
+        ("Furthest from the bound", lambda timing: timing.over_bound),
+    ):
+        heading(title, ["Scene", "Method", *_COLUMNS])
+        for job in (
+            pd.Series({job: badness(timing) for job, timing in timings.items()}).nlargest(_WORST).index
+        ):
+            row(*job, *timings[job])

@@ -52,4 +52,4 @@ def heading(title: str, columns: Sequence[str]) -> None:
 def row(*cells: object) -> None:
     """One line of a Markdown table, with numbers to three figures."""
     texts = (f"{float(f'{cell:.3g}'):g}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print(f"| {' | '.join(texts)} |", flush=True)
+    print(f"| {' | '.join('' if text == 'nan' else text for text in texts)} |", flush=True)
