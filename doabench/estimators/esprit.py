@@ -7,7 +7,6 @@ one spacing is too short a baseline for the noise, so longer shifts correct the 
 """
 
 from math import ceil, log
-from typing import Any
 
 import numpy as np
 
@@ -30,35 +29,44 @@ class Esprit(PhaseSteps):
         weighted, shift = self.options.weighted, 1
         longest = max(min(sensors // 6, (sensors - sources) // 2), 1) if weighted else 1
         stages = ceil(log(longest, _GROWTH) - 1e-9)
-        rotations = np.linalg.solve(*_normal_equations(subspace, shift, weighted))
+        rotations = _shift_maps(subspace, shift, weighted)
         for stage in range(1, stages + 1):
             steps, mixing = np.linalg.eig(rotations)
             subspace = mixing.swapaxes(1, 2) @ subspace
             earlier, shift = shift, round(longest ** (stage / stages))
-            longer: Any = np.linalg.solve(*_normal_equations(subspace, shift, weighted))
-            rotations = _corrected(longer, np.angle(steps), shift, earlier)
+            rotations = _corrected(_shift_maps(subspace, shift, weighted), np.angle(steps), shift, earlier)
         return np.asarray(np.linalg.eigvals(rotations))
 
 
 @kernel
-def _normal_equations(subspaces: Complexes, shift: int, weighted: bool) -> tuple[Complexes, Complexes]:
-    """Those of each trial's least-squares map from its rows' first entries to those `shift` sensors on."""
+def _shift_maps(subspaces: Complexes, shift: int, weighted: bool) -> Complexes:
+    """Each trial's least-squares map from its rows' first entries to those `shift` sensors on."""
     trials, sources, sensors = subspaces.shape
     pairs = sensors - shift
-    gram = np.zeros((trials, sources, sources), np.complex128)
-    shifted = np.zeros((trials, sources, sources), np.complex128)
-    first = np.zeros(pairs, np.complex128)
+    maps = np.zeros((trials, sources, sources), np.complex128)
+    first, gram = np.zeros(pairs, np.complex128), np.zeros((sources, sources), np.complex128)
     for trial, vectors in enumerate(subspaces):
+        shifted = maps[trial]
         for i in range(sources):
             for m in range(pairs):
                 first[m] = vectors[i, m].conjugate() * ((m + 1) * (pairs - m) / pairs**2 if weighted else 1.0)
             for j in range(sources):
-                near, far, with_near, with_far = vectors[j], vectors[j, shift:], 1e-15 * (i == j) + 0j, 0j
+                near, far, with_near, with_far = vectors[j], vectors[j, shift:], 0j, 0j
                 for m in range(pairs):
                     with_near += first[m] * near[m]
                     with_far += first[m] * far[m]
-                gram[trial, i, j], shifted[trial, i, j] = with_near, with_far
-    return gram, shifted
+                gram[i, j], shifted[i, j] = with_near, with_far
+        for i in range(sources):  # the Gram matrix is positive, so elimination needs no pivoting
+            scale = 1 / max(gram[i, i].real, 1e-15)
+            for row in range(sources):
+                factor = gram[row, i] * scale
+                for j in range(sources * (row != i)):
+                    gram[row, j] -= factor * gram[i, j]
+                    shifted[row, j] -= factor * shifted[i, j]
+            for j in range(sources):
+                gram[i, j] *= scale
+                shifted[i, j] *= scale
+    return maps
 
 
 @kernel
