@@ -22,6 +22,7 @@ from doabench.model.types import Complexes, Floats
 
 _LANES = 112  # points worked on together
 _LEAST_RANK_TO_SCREEN = 48
+_MEMORY = 20_000  # points over which the share that passes the screen is averaged
 _NEPERS_PER_DB = float(np.log(10) / 10)
 
 
@@ -38,7 +39,7 @@ class Likelihood:
         powers = np.where(powers > floor, powers, 0.0) / np.maximum(powers, floor).sum()
         self._exact = _real_root(modes, powers), 0.0
         # Most points are turned down. Raising the lesser eigenvalues to one level gives a cheap upper bound.
-        self._bound = None
+        self._bound, self._passed = None, 0.0
         if np.count_nonzero(powers) >= _LEAST_RANK_TO_SCREEN:
             shelf = float(powers[-1 - np.count_nonzero(powers) // 8])
             self._bound = _real_root(modes, powers - shelf), shelf
@@ -51,6 +52,10 @@ class Likelihood:
         values = _log_likelihood(parameters, *fixed, *self._bound)
         hopeful = values > level
         values[hopeful] = _log_likelihood(parameters.compress(hopeful, axis=2), *fixed, *self._exact)
+        # With many sources the bound is too loose to repay its cost.
+        self._passed += (np.count_nonzero(hopeful) - self._passed * len(values)) / max(_MEMORY, len(values))
+        if self._passed > 0.8:
+            self._bound = None
         return values
 
 
