@@ -157,7 +157,7 @@ def _per_source(values: Any, name: str, count: int) -> Floats:
 def _correlation(value: ArrayLike, count: int, kind: str) -> Complexes:
     if kind not in ("stochastic", "deterministic"):
         raise InputError(f"The {kind} bound is for uncorrelated sources. Use stochastic or deterministic.")
-    return correlation_matrix(value, count)
+    return correlation_matrix(value, count, 1e-9)
 
 
 def _snapshots(y: ArrayLike, array: Array) -> Complexes:

@@ -133,7 +133,27 @@ def test_a_second_look_finds_what_the_grid_hid(method, sensors, angles, snr_db, 
 
 
 @pytest.mark.parametrize("method", ["ogsbi", "sbl"])
-def test_screening_loses_no_coherent_source(method):
-    """The signal subspace is then one vector, in which the weak source lies below the other's sidelobes."""
-    y, truth = snapshots(ula(80), [-5, 50], [45, 5], 50, 4, offset_deg=3, coherent=True)
-    np.testing.assert_allclose(doabench.estimate(y, ula(80), 2, method).angles_deg, truth, atol=0.1)
+@pytest.mark.parametrize(
+    ("sensors", "angles", "coherent", "view"),
+    [(64, [-37.2, 0.4, 26.7], True, (-90, 90)), (128, [-3.2, -1.1, 0.9, 3.3], False, (-5, 5))],
+)
+def test_screening_loses_no_source(method, sensors, angles, coherent, view):
+    """Coherent weak sources lie below the strong one's sidelobes, and a narrow view has no beams to spare."""
+    y, truth = snapshots(ula(sensors), angles, [20] + [0] * (len(angles) - 1), 100, 4, coherent=coherent)
+    found = doabench.estimate(y, ula(sensors), len(angles), method, refine=False, field_of_view_deg=view)
+    np.testing.assert_allclose(found.angles_deg, truth, atol=0.5)
+
+
+@pytest.mark.parametrize("method", ["l1-svd", "ogsbi", "sbl", "ogsbi-na", "ogsbi-nc"])
+@pytest.mark.parametrize(("count", "length"), [(1, 10), (2, 3)])
+def test_a_narrow_view_of_mere_noise_gives_answers_in_view(method, count, length):
+    y, _ = snapshots(ula(8), [0], -60, length, 150)
+    angles = doabench.estimate(y, ula(8), count, method, field_of_view_deg=(-5, 5)).angles_deg
+    assert np.nanmax(np.abs(angles)) <= 5 + 1e-9
+
+
+def test_l1_svd_stops_where_the_grid_cannot_meet_the_bound():
+    """The second source is out of view, so no fit takes it out of the residual."""
+    y, _ = snapshots(ula(16, 0.25), [5, 60], [20, 0], 100, 10)
+    found = doabench.estimate(y, ula(16, 0.25), 2, "l1-svd", field_of_view_deg=(-10, 10))
+    assert np.nanmin(np.abs(found.angles_deg - 5), axis=1).max() < 1

@@ -18,6 +18,7 @@ from doabench.model.linalg import dot, invert, solve
 from doabench.model.types import Floats, Ints
 
 _ACCURACY = 1e-6
+_FUTILE = 0.02  # of the residual: if no point hears more of it than this, the grid cannot meet the bound
 
 
 @kernel
@@ -167,6 +168,8 @@ def smallest_row_norms(table: Floats, neighbours: Ints, data: Floats, bound: flo
         before, weight, residual_before = weight, following, residual
         residual, crowded = _penalised(table, neighbours, data, norms, weight, accuracy)
         miss = abs(residual / bound - 1)
+        if weight < _FUTILE * residual and residual > bound:
+            break
         if accuracy == _ACCURACY:
             if miss < 10 * _ACCURACY or weight < least:
                 break

@@ -71,7 +71,7 @@ class NestedSampling(Estimator):
             told_apart = most_sources(array, noncircular=False)
         self._most_sources = min(told_apart, MAX_SOURCES)
         needs.at_most(problem, self._most_sources, f"with the {options.likelihood} likelihood on this array")
-        self._beams = _beams(problem)
+        self._beams = problem.field_of_view.beams(array)
         if self._beams > MAX_BEAMS:
             raise UnsuitableError(
                 f"The field of view holds about {self._beams:.2g} beamwidths, and nested sampling's limit is "
@@ -177,10 +177,3 @@ class NestedSampling(Estimator):
         sensors = self.problem.array.sensors
         products = sources * sensors * (sensors + 5 * sources)
         return self.options.max_evaluations or min(_MOST_EVALUATIONS, _MOST_PRODUCTS // products)
-
-
-def _beams(problem: Problem) -> float:
-    """Roughly how many directions the array can tell apart in the field of view."""
-    first, *polar = np.radians(problem.field_of_view.limits_deg)
-    extent = np.ptp(first) * np.ptp(np.cos(polar)) if polar else np.ptp(np.sin(first))
-    return float(extent * problem.array.aperture**problem.array.dims)

@@ -122,8 +122,10 @@ class CovarianceOgsbi(Estimator):
                 return self._look_again(data.select(slice(trial, trial + 1)), fit)
             grid = self.solver.grid
             if self.options.prune and self._screen.cuts:
-                subspace = leading_eigenvectors(data.covariance[trial, None], self.problem.sources)[1][0]
-                grid = grid[self._screen.promising(subspace)]
+                (values,), (vectors,) = leading_eigenvectors(
+                    data.covariance[trial, None], self.problem.sources
+                )
+                grid = grid[self._screen.promising(values, vectors)]
             return self._read_out(self.solver.solve(samples[trial], data.length, grid))
 
         if not self.options.refit:

@@ -106,7 +106,8 @@ def _learn(
             left = unexplained(roots, rows, heard).ravel()
             noise = dot(left, left) / max(size / 2 - determined, 1e-3)
         noise = max(min(noise, most_noise), _LEAST_NOISE)
-        least = min(gamma[peaks[-1]] / 100, 4 * scatter * noise / size)  # what only fits the noise
-        if change < tolerance * total:
+        for g in peaks[-1:]:
+            least = min(gamma[g] / 100, 4 * scatter * noise / size)  # what only fits the noise
+        if change < tolerance * total or total < 1e-12 * noise:  # a view of mere noise leaves no power
             break
     return gamma

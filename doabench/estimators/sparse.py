@@ -79,11 +79,10 @@ class SparseEstimator(Estimator):
 
     def estimate(self, data: Data) -> Estimates:
         values, vectors, _ = self._decompose(data)
-        count = self.problem.sources
 
         def find(trial: int, fit: Fit | None) -> Floats:
             if fit is None:
-                grid, active = self.grid, self._screen.promising(vectors[trial, :count])
+                grid, active = self.grid, self._screen.promising(values[trial], vectors[trial])
             else:
                 grid, active = self.grid.moved_onto(fit.sources[:, :3]), self._screen.everywhere
             return self._read_out(*self.powers(grid, active, values[trial], vectors[trial], data.length))
@@ -102,7 +101,8 @@ class SparseEstimator(Estimator):
         strongest = np.argsort(-weights.sum(axis=1), kind="stable")[:count]
         if not self.options.refine:
             return vectors[peaks[strongest]]
-        means = (weights[strongest, :, None] * vectors[around[strongest]]).sum(axis=1)
+        shares = weights[strongest] / weights[strongest, :1]
+        means = (shares[..., None] * vectors[around[strongest]]).sum(axis=1)
         means /= np.linalg.norm(means, axis=1, keepdims=True)
         # Two sources on neighbouring points make one peak, so its shoulder may have a better claim.
         shoulders = np.setdiff1d(around[strongest], peaks)

@@ -32,6 +32,12 @@ class FieldOfView:
         """Whether every azimuth is in view."""
         return self.dims == 2 and self.limits_deg[0][1] - self.limits_deg[0][0] >= 360 - _SLACK_DEG
 
+    def beams(self, array: Array) -> float:
+        """Roughly how many directions in view the array can tell apart."""
+        first, *polar = np.radians(self.limits_deg)
+        extent = np.ptp(first) * np.ptp(np.cos(polar)) if polar else np.ptp(np.sin(first))
+        return float(extent * array.aperture**array.dims)
+
     def contains(self, directions_deg: Floats) -> Bools:
         """(..., dims) to (...)."""
         low, high = np.array(self.limits_deg).T

@@ -20,14 +20,17 @@ NONCIRCULAR_SIGNALS = ("real-gaussian", "bpsk", "pam")
 SIGNALS = ("gaussian", *NONCIRCULAR_SIGNALS, "qpsk")
 
 
-def correlation_matrix(given: ArrayLike, count: int) -> Complexes:
-    """The sources' correlation matrix, from itself or from one coefficient for every pair."""
+def correlation_matrix(given: ArrayLike, count: int, slack: float = 1e-12) -> Complexes:
+    """The sources' correlation matrix, from itself or from one coefficient for every pair.
+
+    Rounding may have put an eigenvalue up to `slack` below zero.
+    """
     matrix = np.asarray(given, dtype=complex)
     if matrix.ndim == 0:
         upper = np.triu(np.full((count, count), matrix), 1)
         matrix = upper + upper.conj().T + np.eye(count)
-    valid = matrix.shape == (count, count) and np.allclose(matrix, matrix.conj().T, rtol=0, atol=1e-12)
-    if not (valid and np.abs(matrix.diagonal() - 1).max() < 1e-12 and np.linalg.eigvalsh(matrix)[0] > -1e-12):
+    valid = matrix.shape == (count, count) and np.allclose(matrix, matrix.conj().T)
+    if not (valid and np.allclose(matrix.diagonal(), 1) and np.linalg.eigvalsh(matrix)[0] > -slack):
         raise InputError(
             f"No sources can have this correlation. A correlation matrix must be {count} by {count}, "
             "symmetric (Hermitian) and positive semi-definite, with ones on the diagonal."

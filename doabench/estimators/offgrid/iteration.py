@@ -125,6 +125,6 @@ def iterate(trial: Whitened, grid: Floats, start: Floats, settings: Settings) ->
         _move_grid(gram, mu, sigma, angles, settings)
         if settings.prune > 0:
             points = _prune(points, gram, settings)
-        if change < settings.tolerance**2 * total:
+        if not change >= settings.tolerance**2 * total:
             break
     return points

@@ -90,6 +90,8 @@ class Solver:
             weight = sample + max(floor - values[0], 0.0) * np.eye(len(sample))
             trial = self._rows.whiten(sample, weight, snapshots)
             points = iterate(trial, start, np.ones(len(start) + 1), settings)[:, :-1]
+            if most_clear >= 0 and not np.abs(points[MU]).sum() < 10 * values.sum():
+                return best  # with few snapshots, so light a load leaves the iteration to rounding errors
             clear = points[ANGLE, points[MU] > significant * np.sqrt(points[VARIANCE])]
             if len(clear) > most_clear:
                 best, most_clear = points, len(clear)
