@@ -78,8 +78,23 @@ def test_ten_estimators_differ_without_colour():
 
 def test_files_are_reproducible(results, tmp_path):
     write_reports(Results(results.folder), tmp_path)
-    assert len(files := list(tmp_path.iterdir())) == 9
+    assert len(files := list(tmp_path.glob("*.*"))) == 9
     assert all(file.read_bytes() == (results.folder / file.name).read_bytes() for file in files)
+
+
+def test_a_run_draws_again_only_what_is_not_current(tmp_path):
+    def drawn(**keys):
+        write_reports(computed(tmp_path, **keys), tmp_path, unless_current=True)
+        return (tmp_path / "report.html").stat().st_mtime_ns
+
+    first = drawn()
+    assert drawn() == first
+    (figure := next(tmp_path.glob("rmse-*.pdf"))).unlink()
+    second = drawn()
+    assert figure.exists()
+    assert (
+        first < second < drawn(trials=31) < drawn(trials=31, estimators=[{"method": "esprit", "label": "E"}])
+    )
 
 
 def test_the_page_is_self_contained_and_text_stays_text(results):

@@ -21,11 +21,14 @@ def summarised(folder: Path, manifest: dict[str, Any] | None = None) -> "Results
 
 
 def report(folder: Path, manifest: dict[str, Any] | None = None) -> int:
-    """Rebuild everything from the stored trials. The exit status is 1 if some are missing."""
+    """Rebuild everything from the stored trials. The exit status is 1 if some are missing.
+
+    A run gives its `manifest`, and keeps files that are current.
+    """
     from doabench.report import print_tables, write_reports
 
     results = summarised(folder, manifest)
-    write_reports(results, folder)
+    write_reports(results, folder, unless_current=manifest is not None)
     print_tables(results)
     note(f"Results are in {folder}: summary.csv, report.html, figures and tables.")
     return int(results.partial)

@@ -46,7 +46,7 @@ def run(
     plan, store = planned(open_config(config), out, trials)
     _compute(plan, store, jobs, dask, retry_failed)
     results = summarised(store.folder, plan.manifest)
-    write_reports(results, store.folder)
+    write_reports(results, store.folder, unless_current=True)
     for text in results.notes:
         note(f"Note: {text}")
     return results.summary
