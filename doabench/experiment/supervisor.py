@@ -8,6 +8,7 @@ import numpy as np
 
 from doabench.estimators.estimates import Estimates, gathered
 from doabench.estimators.plugin import Plugin
+from doabench.estimators.registry import METHODS
 from doabench.experiment.compute import estimates_block
 from doabench.experiment.process import RunError, WorkerLostError, WorkerProcess
 from doabench.experiment.store import Block
@@ -15,6 +16,8 @@ from doabench.experiment.tasks import Cell, Task
 from doabench.model.truth import true_directions_deg
 
 _COMPILING_S = 900
+# The likelihood fit comes first: it takes longest to compile, and the sparse methods after it need it.
+_PLACES = {name: place for place, name in enumerate(METHODS)}
 # A cell in which no trial has ever come back is given up after this many deaths, or this many hangs that
 # have together taken this long.
 _MOST_DEATHS, _MOST_HANGS, _MOST_HUNG_S = 12, 3, 60
@@ -121,9 +124,10 @@ class Supervisor:
 
     def _warm_up(self, task: Task) -> None:
         """Run one untimed trial of each cell. Only one worker at a time compiles a method; the rest wait."""
-        while cold := [cell for cell in task.cells if self._is_cold(cell, task)]:
+        cells = sorted(task.cells, key=lambda cell: _PLACES.get(_name(cell), len(_PLACES)))
+        while cold := [cell for cell in cells if self._is_cold(cell, task)]:
             free = [cell for cell in cold if not self._first_uses[_name(cell)].locked()]
-            # Neighbours in a config tend to share kernels, so a second worker starts from the far end.
+            # Neighbours share kernels, so a second worker starts from the far end.
             cell = cold[0] if len(free) in (0, len(cold)) else free[-1]
             with self._first_uses[name := _name(cell)]:
                 if first := name not in self._used:
