@@ -1,4 +1,4 @@
-"""The one way in which doabench compiles a loop."""
+"""How doabench compiles its loops."""
 
 import os
 from collections.abc import Callable
@@ -38,3 +38,8 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = callers_folder
+
+
+def kernel_part(function: Function) -> Function:
+    """Compile `function` within the one kernel that calls it, once. Alone, it would be optimised twice."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from doabench.compiled import kernel
+from doabench.compiled import kernel, kernel_part
 from doabench.model.types import Complexes, Floats
 
 
-@kernel
+@kernel_part
 def _tridiagonalise(real: Floats, imaginary: Floats) -> tuple[Floats, Complexes]:
     """Householder's reduction, in place: row i is left holding the reflection of the first i axes.
 
@@ -55,7 +55,7 @@ def _tridiagonalise(real: Floats, imaginary: Floats) -> tuple[Floats, Complexes]
     return diagonal, beside
 
 
-@kernel
+@kernel_part
 def _diagonalise(values: Floats, off: Floats) -> Floats:
     """Implicit QR steps on a real tridiagonal matrix, in place.
 
@@ -96,7 +96,7 @@ def _diagonalise(values: Floats, off: Floats) -> Floats:
     return rotations[:made]
 
 
-@kernel
+@kernel_part
 def _rotate_back(columns: Floats, rotations: Floats) -> None:
     """Turn some of the diagonal matrix's axes into the tridiagonal one's eigenvectors, in place."""
     for step in range(len(rotations) - 1, -1, -1):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from doabench.compiled import kernel
+from doabench.compiled import kernel, kernel_part
 from doabench.model.types import Complexes, Floats
 
 _STRETCH = 480  # snapshots at a time, of which a block's six rows stay in the processor's cache
@@ -35,7 +35,7 @@ def second_moments(snapshots: Complexes) -> tuple[Complexes, Complexes]:
     return covariance, pseudo
 
 
-@kernel
+@kernel_part
 def _add_products(sums: Floats, rows: Floats, count: int) -> None:
     """The lower triangle of rows @ rows.T over `count` columns, in blocks of 2 x 4 that fit in registers."""
     for j in range(0, len(rows), 4):

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from doabench.compiled import kernel
+from doabench.compiled import kernel, kernel_part
 from doabench.errors import Keys
 from doabench.estimators.estimates import Estimates
 from doabench.estimators.grid import GridStep, Region, highest_peaks, move, shared_grid, step_limits
@@ -127,7 +127,7 @@ def _expansion(
     return f
 
 
-@kernel
+@kernel_part
 def _refine(
     vectors: Complexes, sign: float, noncircular: bool, positions: Floats, at: Floats, view: Region
 ) -> float:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doabench.compiled import kernel
+from doabench.compiled import kernel, kernel_part
 from doabench.estimators.grid import Region, move, step_limits
 from doabench.model.fisher import (
     PHASE,
@@ -51,7 +51,7 @@ class Fit(NamedTuple):
     precision: Floats
 
 
-@kernel
+@kernel_part
 def _best_covariance(seen: Floats, rest: float, size: int) -> tuple[Floats, float]:
     """The best A'PA in the span, with P >= 0, and the best noise power (Bresler 1988)."""
     values, vectors = np.linalg.eigh(seen)
@@ -68,7 +68,7 @@ def _best_covariance(seen: Floats, rest: float, size: int) -> tuple[Floats, floa
     return root @ root.T, noise
 
 
-@kernel
+@kernel_part
 def _evaluate(model: Model, sample: Floats, sources: Floats, noise: float) -> Fit:
     """The fit at these values. A correlated model finds its own powers, and writes them into `sources`."""
     count, rank, size = len(sources), model.rank, len(sample)
@@ -122,7 +122,7 @@ def _evaluate(model: Model, sample: Floats, sources: Floats, noise: float) -> Fi
     return Fit(sources, noise, cost / 2, ascent, among_unknowns(fisher, slots, unknowns), basis, precision)
 
 
-@kernel
+@kernel_part
 def _bounded_step(model: Model, fit: Fit, slots: Ints, damping: float) -> Floats:
     """The scoring step. An unknown that would go too far is held at its limit, and the rest solved again."""
     count, dims, unknowns = len(fit.sources), model.region.dims, len(fit.ascent)
@@ -157,7 +157,7 @@ def _bounded_step(model: Model, fit: Fit, slots: Ints, damping: float) -> Floats
     return step
 
 
-@kernel
+@kernel_part
 def _stepped(model: Model, fit: Fit, slots: Ints, step: Floats) -> tuple[Floats, float]:
     """The sources and noise after a step. C is linear in the powers, so their steps are not exponentiated."""
     sources, dims = fit.sources.copy(), model.region.dims

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doabench.compiled import kernel
+from doabench.compiled import kernel, kernel_part
 from doabench.estimators.offgrid.whitening import Whitened, inner_products
 from doabench.model.linalg import dot, invert, solve
 from doabench.model.types import Floats
@@ -49,7 +49,7 @@ def _posterior(gram: Floats, delta: Floats) -> tuple[Floats, Floats]:
     return mu, sigma
 
 
-@kernel
+@kernel_part
 def _move_grid(gram: Floats, mu: Floats, sigma: Floats, angles: Floats, settings: Settings) -> None:
     """Eq. 40 to 43. The noise column is the last of mu's, so its gamma term is subtracted with the rest."""
     points = len(angles)
@@ -71,7 +71,7 @@ def _move_grid(gram: Floats, mu: Floats, sigma: Floats, angles: Floats, settings
             angles[i] = moved
 
 
-@kernel
+@kernel_part
 def _prune(points: Floats, gram: Floats, settings: Settings) -> Floats:
     """Drop points that are slight beside the strongest and beside their uncertainty; join those that met."""
     count, kept, largest = points.shape[1] - 1, 0, 0.0

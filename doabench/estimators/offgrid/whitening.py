@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from doabench.compiled import kernel
+from doabench.compiled import kernel, kernel_part
 from doabench.errors import UnsuitableError
 from doabench.model.array import Array, Lattice
 from doabench.model.coarray import difference_weights, sum_weights
@@ -132,7 +132,7 @@ def inner_products(trial: Whitened, angles: Floats) -> Floats:
     return _averaged_products(trial, angles) if len(trial.lags) else _kept_products(trial, angles)
 
 
-@kernel
+@kernel_part
 def _averaged_products(trial: Whitened, angles: Floats) -> Floats:
     points, lags = len(angles), len(trial.lags)
     columns = np.zeros((2 * points + 2, 2 * lags))
@@ -156,7 +156,7 @@ def _averaged_products(trial: Whitened, angles: Floats) -> Floats:
     return columns @ columns.T
 
 
-@kernel
+@kernel_part
 def _kept_products(trial: Whitened, angles: Floats) -> Floats:
     """A column is the outer product of a whitened response w, so its inner products are powers of w'w."""
     points, rank = len(angles), trial.rank
