@@ -11,7 +11,7 @@ are real rows, as in `doabench.model.fisher`.
 
 import numpy as np
 
-from doabench.compiled import kernel
+from doabench.compiled import kernel, kernel_part
 from doabench.estimators.grid import highest_peaks
 from doabench.estimators.sparse_rows import with_quadratures
 from doabench.model.linalg import dot, invert, solve
@@ -42,7 +42,7 @@ def _dual(
     return value, z, inverse
 
 
-@kernel
+@kernel_part
 def _newton(rows: Floats, data: Floats, gamma: Floats, weight: float, accuracy: float) -> Floats:
     """Minimise f over these points' gamma, in place, and return Z."""
     count, gram = len(gamma), rows @ rows.T
@@ -80,7 +80,7 @@ def _newton(rows: Floats, data: Floats, gamma: Floats, weight: float, accuracy: 
     return z
 
 
-@kernel
+@kernel_part
 def _step_within_zero(hessian: Floats, descent: Floats, gamma: Floats, pinned: Ints) -> Floats:
     """Descend the quadratic model, pinning each gamma at the moment that it reaches zero."""
     count = len(gamma)
@@ -115,7 +115,7 @@ def _loudness(table: Floats, z: Floats, ones: Floats) -> Floats:
     return loudness
 
 
-@kernel
+@kernel_part
 def _penalised(
     table: Floats, neighbours: Ints, data: Floats, norms: Floats, weight: float, accuracy: float
 ) -> tuple[float, float]:
