@@ -1,25 +1,20 @@
 """The papers' scenes: each method beside the literal OGSBI-NC, doa-py or cvxpy, on the same snapshots."""
 
-import numpy as np
-
-from benchmarks.peers import peer_ms
-from benchmarks.timing import cpu_ms, heading, ours_ms, row, scene
+from benchmarks.peers import peer_job
+from benchmarks.timing import heading, one_by_one, ours, row, scene, side_by_side_ms
 from doabench.model.simulation import simulate
 from tests.literal_ogsbi import literal_ogsbi
 
 _COLUMNS = ["Method", "One trial, ms", "In a batch, ms", "Peer, ms", "Peer / one trial", "Peer / batch"]
 
 
-def _row(where, y, their_ms, method, **options):
-    single_ms = float(np.mean([ours_ms(where, trial, method, **options) for trial in y[:8]]))
-    batch_ms = ours_ms(where, y, method, **options)
-    ratios = (their_ms, their_ms / single_ms, their_ms / batch_ms) if their_ms else ("", "", "")
-    row(
-        " ".join([method, *(f"{key}={value}" for key, value in options.items())]),
-        single_ms,
-        batch_ms,
-        *ratios,
+def _row(where, y, peer, method, **options):
+    estimate = ours(where, method, **options)
+    single_ms, batch_ms, their_ms = side_by_side_ms(
+        one_by_one(estimate, y[:20]), (lambda: estimate(y), len(y)), peer, budget_s=2
     )
+    name = " ".join([method, *(f"{key}={value}" for key, value in options.items())])
+    row(name, single_ms, batch_ms, their_ms, their_ms / single_ms, their_ms / batch_ms)
 
 
 def eleven_sources() -> None:
@@ -31,12 +26,12 @@ def eleven_sources() -> None:
     }
     where = scene({"kind": "nested", "inner": 5, "outer": 5}, sources, 0, 200)
     y = simulate(where, range(100)).snapshots
-    literal_ms = cpu_ms(lambda: [literal_ogsbi(trial, 5, 5, 5) for trial in y[:8]], 8)
+    literal = one_by_one(lambda trial: literal_ogsbi(trial, 5, 5, 5), y[:4])
     heading("11 sources on the nested array, against the literal OGSBI-NC", _COLUMNS)
-    _row(where, y, literal_ms, "ogsbi-nc", phase_deg=5)
-    _row(where, y[:8], literal_ms, "ogsbi-nc", phase_deg=5, as_printed=True)
+    _row(where, y, literal, "ogsbi-nc", phase_deg=5)
+    _row(where, y[:8], literal, "ogsbi-nc", phase_deg=5, as_printed=True)
     for method in ("ogsbi-nc", "ogsbi-na", "ml", "ml-nc", "ss-music"):
-        _row(where, y, literal_ms, method)
+        _row(where, y, literal, method)
 
 
 def two_sources() -> None:
@@ -50,7 +45,7 @@ def two_sources() -> None:
         ("esprit", {}),
         ("l1-svd", {"grid_deg": 1}),
     ):
-        _row(where, y, peer_ms(method, where, y, options.get("grid_deg")), method, **options)
+        _row(where, y, peer_job(method, where, y[:20], options.get("grid_deg")), method, **options)
     for method in ("ml", "ogsbi", "sbl"):
         _row(where, y, None, method)
 

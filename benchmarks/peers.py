@@ -8,7 +8,7 @@ from doa_py import algorithm
 from doa_py.arrays import UniformLinearArray
 from scipy.special import chdtri
 
-from benchmarks.timing import cpu_ms
+from benchmarks.timing import Job, one_by_one
 from doabench.estimators.eigen import leading_eigenvectors
 from doabench.estimators.interface import Data
 from doabench.estimators.sparse import noise_power, real_rows
@@ -30,18 +30,18 @@ def _doa_py(
     }.get(method)
 
 
-def peer_ms(method: str, where: Scene, y: np.ndarray, grid_deg: float | None) -> float:
-    """A peer's time for these trials of a line, on a grid as fine as ours; NaN if there is none."""
+def peer_job(method: str, where: Scene, y: np.ndarray, grid_deg: float | None) -> Job | None:
+    """A peer, if there is one, on these trials of a line and a grid as fine as ours."""
     array, count = where.array, where.sources.count
     if array.dims == 2 or where.snapshots == 1:
-        return np.nan
+        return None
     if method == "l1-svd" and array.sensors <= 16:  # beyond that, cvxpy takes minutes
-        return _cvxpy_ms(where, y[:10], grid_deg or 1.0)
+        return _cvxpy(where, y[:10], grid_deg or 1.0)
     peer = _doa_py(method, array.sensors, count, grid_deg or min(0.25, 57.3 / 24 / array.aperture))
-    return cpu_ms(lambda: [peer(trial) for trial in y], len(y)) if peer else np.nan
+    return one_by_one(peer, y) if peer else None
 
 
-def _cvxpy_ms(where: Scene, y: np.ndarray, grid_deg: float) -> float:
+def _cvxpy(where: Scene, y: np.ndarray, grid_deg: float) -> Job:
     """cvxpy gets a compiled problem, and data that are already reduced; our time includes all steps."""
     count, length = where.sources.count, where.snapshots
     solve = _prepared_cvxpy(where.array.steering(np.arange(-90.0, 90, grid_deg)), count)
@@ -52,7 +52,7 @@ def _cvxpy_ms(where: Scene, y: np.ndarray, grid_deg: float) -> float:
             *leading_eigenvectors(Data.from_snapshots(y).covariance, count), strict=True
         )
     ]
-    return cpu_ms(lambda: [solve(*problem) for problem in problems], len(problems))
+    return lambda: [solve(*problem) for problem in problems], len(problems)
 
 
 def _prepared_cvxpy(steering: np.ndarray, sources: int) -> Callable[[np.ndarray, float], float]:

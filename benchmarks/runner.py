@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from benchmarks.timing import cpu_ms, heading, row, scene
+from benchmarks.timing import heading, row, scene, side_by_side_ms
 from doabench.config.methods import read_method
 from doabench.estimators.interface import Data
 from doabench.experiment.compute import prepared
@@ -87,7 +87,7 @@ def overhead() -> None:
         "A million ESPRIT trials", ["Bare loop, s", "Run, CPU s", "Elapsed, s", "Overhead", "MB", "Files"]
     )
     esprit(trials=1)
-    bare_s = cpu_ms(bare, 50_000, budget_s=10) * 1000
+    bare_s = 1000 * side_by_side_ms((bare, 50_000), budget_s=10)[0]
     cost = esprit(trials=10**6)
     row(bare_s, cost.cpu_s, cost.elapsed_s, cost.cpu_s / bare_s - 1, cost.megabytes, cost.files)
 

@@ -13,8 +13,8 @@ import pandas as pd
 
 import doabench
 from benchmarks.cases import CASES
-from benchmarks.peers import peer_ms
-from benchmarks.timing import cpu_ms, heading, ours_ms, over_bound, row, scene
+from benchmarks.peers import peer_job
+from benchmarks.timing import heading, one_by_one, ours, over_bound, row, scene, side_by_side_ms
 from doabench.estimators.registry import METHODS, method_class
 from doabench.model.bounds import BOUNDS, bound_variances
 from doabench.model.scene import Scene
@@ -42,19 +42,20 @@ class Timing(NamedTuple):
 
 
 def _timing(where: Scene, method: str, options: dict[str, float]) -> Timing:
-    y = simulate(where, range(1)).snapshots[0]
-    one_ms = ours_ms(where, y, method, **options)
-    count = int(np.clip(min(_BUDGET_MS / one_ms, 4e6 / y.size), 1, 300))
+    y, estimate = simulate(where, range(1)).snapshots[0], ours(where, method, **options)
+    (rough_ms,) = side_by_side_ms((lambda: estimate(y), 1), budget_s=0.01)
+    count = int(np.clip(min(_BUDGET_MS / rough_ms, 4e6 / y.size), 1, 300))
     trials, found = simulate(where, range(count)), []
-    estimate = partial(
-        doabench.estimate, trials.snapshots, where.array, where.sources.count, method, **options
+    few = trials.snapshots[: 1 + count // 30]
+    one_ms, batch_ms, their_ms, yardstick_ms = side_by_side_ms(
+        one_by_one(estimate, few),
+        (lambda: found.append(estimate(trials.snapshots)), count),
+        peer_job(method, where, few, options.get("grid_deg")),
+        (lambda: np.linalg.eigh(y @ y.conj().T), 1),
     )
-    batch_ms = cpu_ms(lambda: found.append(estimate()), count)
     kind, bound = method_class(method), "uncorrelated"
     if kind.noncircular:
         bound = "noncircular-common-phase" if kind.common_phase else "noncircular"
-    their_ms = peer_ms(method, where, trials.snapshots[:20], options.get("grid_deg"))
-    yardstick_ms = cpu_ms(lambda: np.linalg.eigh(y @ y.conj().T), budget_s=0.1)
     ratios = (their_ms / one_ms, their_ms / batch_ms, batch_ms / yardstick_ms)
     return Timing(
         one_ms, batch_ms, np.nan, *ratios, over_bound(where, trials, found[0].directions_deg, bound), count
@@ -95,7 +96,7 @@ def _model_rows(where: Scene) -> None:
             kind, where.array, truth[:n], where.snr, where.snapshots
         )
     for job, work in jobs.items():
-        times = (cpu_ms(partial(work, trials), trials, 0.1) for trials in (1, batch))
+        times = side_by_side_ms((partial(work, 1), 1), (partial(work, batch), batch), budget_s=0.1)
         row(job, *times, *[""] * 5, batch)
 
 

@@ -1,18 +1,23 @@
 """What the benchmarks share: scenes, timing, and tables."""
 
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from time import process_time
 from typing import Any
 
 import numpy as np
 
 import doabench
 from doabench.config.scenes import SceneKeys, SceneReader
+from doabench.estimators.estimates import Estimates
 from doabench.model.bounds import bound_variances
 from doabench.model.directions import separation_deg
 from doabench.model.scene import Scene
 from doabench.model.simulation import Simulated
+
+Job = tuple[Callable[[], object], int]
+"""Some work, and the number of trials in it."""
+_TURN_S = 0.005
 
 
 def scene(array: dict[str, Any], sources: dict[str, Any], snr_db: float, snapshots: int) -> Scene:
@@ -20,20 +25,32 @@ def scene(array: dict[str, Any], sources: dict[str, Any], snr_db: float, snapsho
     return SceneReader(Path()).scene(SceneKeys.checked(keys, "The scene"))
 
 
-def cpu_ms(work: Callable[[], object], trials: int = 1, budget_s: float = 0.3) -> float:
-    """CPU time per trial: the best of the runs that fit in the budget, after one that warms up."""
-    times = []
-    while len(times) < 2 or (sum(times[1:]) < budget_s and len(times) < 200):
-        start = time.process_time()
+def side_by_side_ms(*jobs: Job | None, budget_s: float = 0.3) -> list[float]:
+    """Each job's least CPU time per trial, after a warm-up, or NaN for None.
+
+    The jobs take turns, so that a change in the machine's speed does not pass for a difference between them.
+    """
+    given = {place: job for place, job in enumerate(jobs) if job}
+    for work, _ in given.values():
         work()
-        times.append(time.process_time() - start)
-    return 1e3 * min(times[1:]) / trials
+    best, end = np.full(len(jobs), np.nan), process_time() + budget_s * len(given)
+    while process_time() < end:
+        for place, (work, trials) in given.items():
+            turn_end = process_time() + _TURN_S
+            while (start := process_time()) < turn_end:
+                work()
+                spent_s = process_time() - start
+                best[place] = np.fmin(best[place], 1e3 * spent_s / trials)
+    return best.tolist()
 
 
-def ours_ms(where: Scene, y: np.ndarray, method: str, **options: Any) -> float:
-    """Through `doabench.estimate`, from snapshots to angles; `y` is one trial or a batch."""
-    trials = len(y) if y.ndim == 3 else 1
-    return cpu_ms(lambda: doabench.estimate(y, where.array, where.sources.count, method, **options), trials)
+def one_by_one(estimate: Callable[[np.ndarray], object], y: np.ndarray) -> Job:
+    return lambda: [estimate(trial) for trial in y], len(y)
+
+
+def ours(where: Scene, method: str, **options: Any) -> Callable[[np.ndarray], Estimates]:
+    """From snapshots to angles, for one trial or a batch."""
+    return lambda y: doabench.estimate(y, where.array, where.sources.count, method, **options)
 
 
 def over_bound(where: Scene, trials: Simulated, found_deg: np.ndarray, bound: str) -> float:
