@@ -44,28 +44,26 @@ def _shift_maps(subspaces: Complexes, shift: int, weighted: bool) -> Complexes:
     trials, sources, sensors = subspaces.shape
     pairs = sensors - shift
     maps = np.zeros((trials, sources, sources), np.complex128)
-    first, gram = np.zeros(pairs, np.complex128), np.zeros((sources, sources), np.complex128)
+    first, ends = np.zeros((sources, pairs), np.complex128), np.zeros((pairs, 2 * sources), np.complex128)
     for trial, vectors in enumerate(subspaces):
-        shifted = maps[trial]
+        for m in range(pairs):
+            weight = (m + 1) * (pairs - m) / pairs**2 if weighted else 1.0
+            for i in range(sources):
+                first[i, m] = vectors[i, m].conjugate() * weight
+                ends[m, i], ends[m, sources + i] = vectors[i, m], vectors[i, m + shift]
+        system = first @ ends  # the Gram matrix, which is positive and needs no pivoting, then the targets
         for i in range(sources):
-            for m in range(pairs):
-                first[m] = vectors[i, m].conjugate() * ((m + 1) * (pairs - m) / pairs**2 if weighted else 1.0)
-            for j in range(sources):
-                near, far, with_near, with_far = vectors[j], vectors[j, shift:], 0j, 0j
-                for m in range(pairs):
-                    with_near += first[m] * near[m]
-                    with_far += first[m] * far[m]
-                gram[i, j], shifted[i, j] = with_near, with_far
-        for i in range(sources):  # the Gram matrix is positive, so elimination needs no pivoting
-            scale = 1 / max(gram[i, i].real, 1e-15)
+            pivot = system[i, i + 1 :]
+            scale = 1 / max(system[i, i].real, 1e-15)
+            for j in range(len(pivot)):
+                pivot[j] *= scale
             for row in range(sources):
-                factor = gram[row, i] * scale
-                for j in range(sources * (row != i)):
-                    gram[row, j] -= factor * gram[i, j]
-                    shifted[row, j] -= factor * shifted[i, j]
+                factor, rest = system[row, i], system[row, i + 1 :]
+                for j in range(len(pivot) * (row != i)):
+                    rest[j] -= factor * pivot[j]
+        for i in range(sources):
             for j in range(sources):
-                gram[i, j] *= scale
-                shifted[i, j] *= scale
+                maps[trial, i, j] = system[i, sources + j]
     return maps
 
 
