@@ -5,13 +5,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from benchmarks.timing import heading, row, scene, side_by_side_ms
+from benchmarks.timing import heading, row, scene
 from doabench.config.methods import read_method
 from doabench.estimators.interface import Data
 from doabench.experiment.compute import prepared
@@ -65,31 +66,36 @@ def esprit(**keys: Any) -> Cost:
 
 
 def throughput() -> None:
-    heading("Two jobs against two separate runs", ["Trials", "2 runs, s", "2 jobs, s", "Throughput", "MB"])
+    heading("Two jobs against two separate runs", ["Turn", "2 runs, s", "2 jobs, s", "Throughput", "MB"])
     measured(["underdetermined", "--trials", "1"])  # compiles
-    for trials in ("200", "1000"):
-        words = ["underdetermined", "--trials", trials, "--jobs"]
+    words = ["underdetermined", "--jobs"]
+    for turn in range(1, 6):
         apart, together = measured([*words, "1"], [*words, "1"]), measured([*words, "2"])
         share = apart.elapsed_s / (2 * together.elapsed_s)
-        row(trials, apart.elapsed_s, together.elapsed_s, share, together.megabytes)
+        row(turn, apart.elapsed_s, together.elapsed_s, share, together.megabytes)
 
 
 def overhead() -> None:
-    """The bare loop simulates and estimates, and keeps nothing."""
+    """The bare loop simulates and estimates, and keeps nothing. It shares one processor with the run."""
     where = scene(**SCENE)
     estimator = prepared(read_method("esprit", Path()), where)
 
-    def bare() -> None:
-        for start in range(0, 50_000, 125):
-            estimator.estimate(Data.from_snapshots(simulate(where, range(start, start + 125)).snapshots))
+    def bare(start: int) -> None:
+        estimator.estimate(Data.from_snapshots(simulate(where, range(start, start + 125)).snapshots))
 
-    heading(
-        "A million ESPRIT trials", ["Bare loop, s", "Run, CPU s", "Elapsed, s", "Overhead", "MB", "Files"]
-    )
+    heading("A million ESPRIT trials", ["Bare loop, CPU s", "Run, CPU s", "Overhead", "MB", "Files"])
     esprit(trials=1)
-    bare_s = 1000 * side_by_side_ms((bare, 50_000), budget_s=10)[0]
-    cost = esprit(trials=10**6)
-    row(bare_s, cost.cpu_s, cost.elapsed_s, cost.cpu_s / bare_s - 1, cost.megabytes, cost.files)
+    bare(0)
+    processors = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(processors)])
+    with ThreadPoolExecutor(1) as pool:
+        run, trials, began = pool.submit(esprit, trials=10**6), 0, time.thread_time()
+        while not run.done():
+            bare(trials)
+            trials += 125
+        bare_s, cost = (time.thread_time() - began) * 10**6 / trials, run.result()
+    os.sched_setaffinity(0, processors)
+    row(bare_s, cost.cpu_s, cost.cpu_s / bare_s - 1, cost.megabytes, cost.files)
 
 
 def scaling() -> None:
