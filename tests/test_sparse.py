@@ -133,6 +133,13 @@ def test_a_second_look_finds_what_the_grid_hid(method, sensors, angles, snr_db, 
 
 
 @pytest.mark.parametrize("method", ["ogsbi", "sbl"])
+def test_screening_loses_no_coherent_source(method):
+    """The signal subspace is then one vector, in which the weak source lies below the other's sidelobes."""
+    y, truth = snapshots(ula(80), [-5, 50], [45, 5], 50, 4, offset_deg=3, coherent=True)
+    np.testing.assert_allclose(doabench.estimate(y, ula(80), 2, method).angles_deg, truth, atol=0.1)
+
+
+@pytest.mark.parametrize("method", ["ogsbi", "sbl"])
 @pytest.mark.parametrize(
     ("sensors", "angles", "coherent", "view"),
     [(64, [-37.2, 0.4, 26.7], True, (-90, 90)), (128, [-3.2, -1.1, 0.9, 3.3], False, (-5, 5))],
